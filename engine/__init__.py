@@ -1,0 +1,52 @@
+"""HERA's engine: one photo in, coloured 3D ears out. Importing it loads nothing heavy."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from .errors import HeraError
+
+if TYPE_CHECKING:
+    from .geometry.camera import Side
+    from .model.ear import Ear
+    from .pipeline.photo import PhotoSource
+    from .pipeline.reconstructor import Reconstructor
+    from .pipeline.settings import Box, Device, Quality
+
+__all__ = ["HeraError", "device_in_use", "reconstruct"]
+
+
+def reconstruct(
+    photo: PhotoSource,
+    *,
+    box: Box | None = None,
+    side: Side | None = None,
+    ear_height: float | None = None,
+    quality: Quality = "best",
+    weights: str | Path | None = None,
+    device: Device = "auto",
+) -> list[Ear]:
+    """The ears in a photo, the clearest first; none if it shows none.
+
+    `photo` is a path, a Pillow image or a uint8 RGB array. `box` is (x0, y0, x1, y1) in pixels, `ear_height` is in mm.
+    Raises HeraError if the photo or a setting is wrong. The networks stay loaded between calls.
+    """
+    from .pipeline.settings import Settings
+
+    settings = Settings(box, side, ear_height, quality)
+    return _reconstructor(weights, device)(photo, settings)
+
+
+def device_in_use(*, weights: str | Path | None = None, device: Device = "auto") -> str:
+    """Where `reconstruct` runs with these arguments, such as "CPU" or "GPU (WebGPU)"."""
+    return _reconstructor(weights, device).device
+
+
+@lru_cache(maxsize=2)
+def _reconstructor(weights: str | Path | None, device: Device) -> Reconstructor:
+    from .pipeline.reconstructor import Reconstructor
+    from .pipeline.settings import SHIPPED_WEIGHTS
+
+    return Reconstructor(Path(weights or SHIPPED_WEIGHTS), device)

@@ -1,0 +1,39 @@
+"""The `hera` command. Exit code 0: all went well. 1: some photo gave no ear. 2: the call was wrong."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+from ..errors import HeraError
+from . import evaluate, model, reconstruct, train
+from .host import Host
+
+_INTERRUPTED = 130
+_EXTRA_OF_MODULE = dict.fromkeys(("scipy", "cv2", "tqdm"), "model") | dict.fromkeys(
+    ("torch", "onnx", "safetensors", "huggingface_hub"), "train"
+)
+
+
+def main(argv: Sequence[str] | None = None, host: Host | None = None) -> int:
+    host = host or Host()
+    parser = argparse.ArgumentParser(host.program, description="One photo becomes a coloured, editable 3D ear.")
+    commands = parser.add_subparsers(required=True, dest="command")
+    for command in (reconstruct, evaluate, model, train):
+        command.add_parser(commands)
+    try:
+        arguments = parser.parse_args(argv)
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    try:
+        return int(arguments.run(arguments, host))
+    except (HeraError, OSError) as error:
+        message = str(error)
+    except ModuleNotFoundError as error:
+        if error.name not in _EXTRA_OF_MODULE:
+            raise
+        extra = "train" if arguments.command == "train" else _EXTRA_OF_MODULE[error.name]
+        message = f"This command needs {error.name}. In a checkout of HERA, run: pip install '.[{extra}]'"
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    print(f"{host.program}: error: {message}", file=sys.stderr)
+    return 2

@@ -1,0 +1,23 @@
+"""Options that several commands take."""
+
+import argparse
+from pathlib import Path
+from typing import TypeAlias, get_args
+
+from ..pipeline.settings import SHIPPED_WEIGHTS, Device, Quality
+
+Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+
+
+def add_weights(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--weights", type=Path, default=SHIPPED_WEIGHTS, metavar="DIR", help="default: the shipped weights"
+    )
+
+
+def add_engine(parser: argparse.ArgumentParser) -> None:
+    add_weights(parser)
+    parser.add_argument("--device", choices=get_args(Device), default="auto", help="default: a GPU if there is one")
+    parser.add_argument(
+        "--quality", choices=get_args(Quality), default="best", help="fast is one pass, for large batches"
+    )

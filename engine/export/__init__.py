@@ -1,0 +1,1 @@
+"""Writes an ear to files."""

@@ -1,0 +1,1 @@
+"""Array geometry that knows nothing of photos, networks or Blender."""

@@ -1,0 +1,1 @@
+"""The morphable ear: its file, its decoders and its landmarks."""

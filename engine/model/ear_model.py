@@ -1,0 +1,97 @@
+"""The morphable ear and its file."""
+
+import hashlib
+import zipfile
+from dataclasses import dataclass, fields
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import HeraError
+from ..geometry.arrays import Array
+from ..geometry.mesh import triangulate
+
+FORMAT_VERSION = 1
+FILE_NAME = "ear_model.npz"
+PARAMETER_COUNT = 40
+SHAPE_NAMES = tuple(f"Shape {number:02}" for number in range(1, PARAMETER_COUNT + 1))
+_PART_PREFIX = "part:"
+_STORED_AS_HALF = ("modes", "cage_modes", "colour_modes")
+
+
+@dataclass(frozen=True, eq=False)
+class EarModel:
+    """A right ear in the model frame (see `geometry.camera`). Every mode is one standard deviation."""
+
+    mean: Array  # (V, 3) mm
+    modes: Array  # (40, V, 3)
+    faces: Array  # (F, 4)
+    uvs: Array  # (V, 2)
+    colour_mean: Array  # (V, 3) sRGB from 0 to 1
+    colour_modes: Array  # (40, V, 3)
+    landmarks: Array  # (55,) vertices
+    dense_points: Array  # further vertices for the encoder to locate
+    cage_mean: Array  # one Catmull-Clark step turns the cage's mean and modes into the ear's
+    cage_modes: Array
+    cage_faces: Array
+    parts: dict[str, Array]  # name to vertices
+
+    @cached_property
+    def triangles(self) -> Array:
+        return triangulate(self.faces)
+
+    @cached_property
+    def id(self) -> str:
+        """Names the decoders: shape and colour values mean the same wherever the id is the same."""
+        arrays = (self.mean, self.modes, self.colour_mean, self.colour_modes)
+        return hashlib.sha256(b"".join(array.astype("<f2").tobytes() for array in arrays)).hexdigest()[:12]
+
+    @cached_property
+    def pinna(self) -> Array:
+        """The vertices of the ear itself, without the collar of skin."""
+        return np.setdiff1d(np.arange(len(self.mean)), self.parts["Collar"])
+
+    @cached_property
+    def encoded_points(self) -> Array:
+        """The vertices that the encoder locates, in its order."""
+        return np.r_[self.landmarks, self.dense_points]
+
+    def vertices(self, shape: Array) -> Array:
+        """(V, 3) positions for 40 shape values."""
+        return self.mean + np.tensordot(np.asarray(shape, np.float32), self.modes, 1)
+
+    def colours(self, colour: Array) -> Array:
+        """(V, 3) sRGB colours for 40 colour values (the paper's eq. 6)."""
+        return np.clip(self.colour_mean + np.tensordot(np.asarray(colour, np.float32), self.colour_modes, 1), 0, 1)
+
+    def height(self, shape: Array) -> float:
+        """CIPIC's d5 in mm: the greatest distance across the outer rim, which runs from the helix's top to the lobe."""
+        rim = self.vertices(shape)[self.landmarks[:20]]
+        return float(np.linalg.norm(rim[:, None] - rim, axis=2).max())
+
+    def save(self, path: Path) -> None:
+        arrays = {field.name: getattr(self, field.name) for field in fields(self) if field.name != "parts"}
+        arrays |= {_PART_PREFIX + name: members for name, members in self.parts.items()}
+        stored = {name: _compact(name, array) for name, array in arrays.items()}
+        with path.open("wb") as file:
+            np.savez_compressed(file, format_version=FORMAT_VERSION, **stored)  # type: ignore[arg-type]
+
+    @classmethod
+    def load(cls, path: Path) -> "EarModel":
+        try:
+            with np.load(path) as file:
+                arrays = {name: file[name] for name in file}
+            if (version := int(arrays.pop("format_version"))) > FORMAT_VERSION:
+                raise HeraError(f"{path} is an ear model of format {version}. Update HERA to read it.")
+            names = [name for name in arrays if name.startswith(_PART_PREFIX)]
+            parts = {name.removeprefix(_PART_PREFIX): arrays.pop(name) for name in names}
+            return cls(parts=parts, **arrays | {name: arrays[name].astype(np.float32) for name in _STORED_AS_HALF})
+        except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
+            raise HeraError(f"{path} is not a readable ear model: {error}") from error
+
+
+def _compact(name: str, array: Array) -> Array:
+    if array.dtype.kind == "i":
+        return array.astype(np.int32)
+    return array.astype(np.float16 if name in _STORED_AS_HALF else np.float32)

@@ -1,0 +1,49 @@
+"""iBUG's 55 ear landmarks, and the two ways of scoring them."""
+
+import numpy as np
+
+from ..geometry.arrays import Array, distance_to_polyline
+
+COUNT = 55
+CHAINS = {
+    "outer rim": slice(0, 20),
+    "helix edge": slice(20, 35),
+    "concha border": slice(35, 50),
+    "superior crus": slice(50, 55),
+}
+_PARTS = (
+    ("Ascending Helix", 4),
+    ("Descending Helix", 4),
+    ("Helix", 6),
+    ("Lobe", 6),
+    ("Ascending Inner Helix", 5),
+    ("Descending Inner Helix", 4),
+    ("Inner Helix", 6),
+    ("Tragus", 4),
+    ("Notch", 1),
+    ("Antitragus", 3),
+    ("Concha", 4),
+    ("Inferior Crus", 3),
+    ("Superior Crus", 5),
+)
+NAMES = tuple(f"{index:02} {part}" for index, part in enumerate(part for part, count in _PARTS for _ in range(count)))
+
+
+def bounding_box(points: Array) -> Array:
+    """[x0, y0, x1, y1] of (N, 2) points."""
+    return np.concatenate([points.min(0), points.max(0)])
+
+
+def diagonal(points: Array) -> float:
+    return float(np.linalg.norm(np.ptp(points, axis=0)))
+
+
+def landmark_error(predicted: Array, true: Array) -> float:
+    """The paper's eq. 16: mean point distance over the diagonal of the true landmarks' box."""
+    return float(np.linalg.norm(predicted - true, axis=1).mean() / diagonal(true))
+
+
+def curve_error(predicted: Array, true: Array) -> float:
+    """Mean distance from each true point to the predicted polyline of its chain, over the same diagonal."""
+    distances = [distance_to_polyline(true[chain], predicted[chain]) for chain in CHAINS.values()]
+    return float(np.concatenate(distances).mean() / diagonal(true))

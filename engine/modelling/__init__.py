@@ -1,0 +1,1 @@
+"""Builds the morphable ear from the training data. Needs the `model` extra."""

@@ -1,0 +1,72 @@
+"""The in-the-wild colour model of the paper's section 3.1.2: PCA over the vertex colours of fitted photos."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import spsolve
+from tqdm import tqdm
+
+from ..errors import HeraError
+from ..geometry.arrays import Array
+from ..model.ear_model import PARAMETER_COUNT, EarModel
+from ..pipeline.colour import sample_colours
+from ..pipeline.photo import read_photo
+from .photo_fits import PhotoFit
+from .subdivision import neighbour_average
+from .variation import principal_modes
+
+_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
+_GREY_SHARE = 0.08
+_TONE_BANDS = 6
+_SHARPEST_SHARE = 0.7
+
+
+def with_colour_model(model: EarModel, fits: list[PhotoFit], data: Path) -> tuple[EarModel, float]:
+    """The model with its colours, and the share of the photos' colour variance that they cover."""
+    clear = [each for each in fits if each.is_clear]
+    if len(clear) * _SHARPEST_SHARE < PARAMETER_COUNT:
+        raise HeraError(f"Only {len(clear)} clear ears were found in the photos: too few for a colour model.")
+    roughness = sparse.eye_array(len(model.mean)) - neighbour_average(model.faces)
+    colours = np.array(
+        [_whole_ear(model, each, data, roughness) for each in tqdm(clear, "Sampling colours")], np.float32
+    )
+    weights = _even_across_tones(np.median(colours @ _LUMA, axis=1), np.array([each.blur for each in clear]))
+    colours, weights = colours[weights > 0], weights[weights > 0]
+
+    greys = (colours[::4] @ _LUMA)[..., None].repeat(3, axis=2)
+    weights = np.r_[(1 - _GREY_SHARE) * weights / weights.sum(), _GREY_SHARE * weights[::4] / weights[::4].sum()]
+    colours = np.concatenate([colours, greys])
+    mean = np.tensordot(weights, colours, 1)
+    modes = principal_modes(((colours - mean) * np.sqrt(weights)[:, None, None]).astype(np.float32))
+    covered = float(np.square(modes[:PARAMETER_COUNT]).sum() / np.square(modes).sum())
+    return replace(model, colour_mean=mean.astype(np.float32), colour_modes=modes[:PARAMETER_COUNT]), covered
+
+
+def _whole_ear(model: EarModel, found: PhotoFit, data: Path, roughness: sparse.sparray) -> Array:
+    """Every vertex's colour. What the photo does not show fades smoothly to the ear's lit skin."""
+    try:
+        photo = read_photo(data / found.photo)
+    except HeraError as error:
+        raise HeraError(f"{data / found.photo}: {error}") from error
+    colours, trust = sample_colours(model, photo, found.fit, found.side)
+    shown = colours[trust >= min(0.5, trust.max())]
+    by_lightness = shown[np.argsort(shown @ _LUMA)]
+    skin = np.median(by_lightness[len(shown) // 2 :][: len(shown) // 3 + 1], axis=0)
+    # Hair, background and jewellery differ from skin in hue, where its own shadows hardly do.
+    hue_gap = np.linalg.norm(colours / (colours @ _LUMA + 0.1)[:, None] - skin / (skin @ _LUMA + 0.1), axis=1)
+    trust = trust / (1 + (hue_gap / 0.35) ** 4)
+    pull = 0.06 * (1 - trust)
+    system = sparse.diags_array(trust + pull) + 0.8 * roughness
+    return spsolve(system.tocsc(), trust[:, None] * colours + pull[:, None] * skin)
+
+
+def _even_across_tones(lightness: Array, blur: Array) -> Array:
+    """Weights that give dark and pale skin an equal say, using the sharpest ears of each."""
+    band = np.digitize(lightness, np.linspace(0.15, 0.8, _TONE_BANDS + 1)[1:-1])
+    weights = np.zeros(len(band))
+    for members in (np.flatnonzero(band == index) for index in np.unique(band)):
+        sharpest = members[np.argsort(blur[members])[: int(np.ceil(_SHARPEST_SHARE * len(members)))]]
+        weights[sharpest] = 1 / max(len(sharpest), 20)
+    return weights

@@ -1,0 +1,48 @@
+"""Model-labelled ears in the training photos. They ship, so that the colour model can be rebuilt without a network."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import HeraError
+from ..files import replacing
+from ..geometry.camera import Pose, Side
+from ..pipeline.fit import Fit
+
+FILE_NAME = "photo_fits.npz"
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class PhotoFit:
+    photo: str  # relative to the data folder
+    side: Side
+    fit: Fit
+    blur: float  # the landmarks' uncertainty in ear lengths
+    is_clear: bool
+
+
+def save_fits(path: Path, fits: list[PhotoFit]) -> None:
+    with replacing(path) as partial:
+        np.savez_compressed(
+            partial,
+            format_version=FORMAT_VERSION,
+            photos=[each.photo for each in fits],
+            sides=[each.side for each in fits],
+            poses=np.array([each.fit.pose for each in fits], np.float32),
+            shapes=np.array([each.fit.shape for each in fits], np.float16),
+            blurs=np.array([each.blur for each in fits], np.float32),
+            are_clear=[each.is_clear for each in fits],
+        )
+
+
+def load_fits(path: Path) -> list[PhotoFit]:
+    with np.load(path) as file:
+        if file["format_version"] > FORMAT_VERSION:
+            raise HeraError(f"{path} was written by a newer HERA. Update HERA to read it.")
+        columns = [file[name].tolist() for name in ("photos", "sides", "poses", "shapes", "blurs", "are_clear")]
+    return [
+        PhotoFit(photo, side, Fit(Pose(*pose), np.array(shape)), blur, is_clear)
+        for photo, side, pose, shape, blur, is_clear in zip(*columns, strict=True)
+    ]

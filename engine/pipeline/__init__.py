@@ -1,0 +1,1 @@
+"""From a photo to ears: photo, detect, crop, encode, fit, colour."""

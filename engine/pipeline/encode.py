@@ -1,0 +1,52 @@
+"""Shows a window of the photo to the encoder."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+
+from ..geometry.arrays import Array, sigmoid
+from ..geometry.camera import Pose
+from ..model import landmarks
+from .crop import Window
+from .photo import crop
+from .runtime import Runtime
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """The encoder's reading of one window. Pose, points and sigmas are in the photo's pixels."""
+
+    window: Window
+    presence: float  # the probability that the window holds an ear of its side and roll
+    pose: Pose
+    shape: Array
+    colour: Array
+    points: Array  # the 55 landmarks, then the model's dense points
+    sigmas: Array
+
+    @property
+    def ear_window(self) -> Window:
+        """The window that fits the ear as it was seen."""
+        return Window.around(self.points[: landmarks.COUNT], self.window.side)
+
+    @property
+    def blur(self) -> float:
+        """The landmarks' mean uncertainty, in ear lengths."""
+        return float(self.sigmas[: landmarks.COUNT].mean() / max(self.ear_window.length, 1e-6))
+
+
+def encode(runtime: Runtime, photo: Image.Image, window: Window) -> Sighting:
+    code, points, sigmas, presence = runtime.run("encoder", crop(photo, window))
+    pose, (shape, colour) = window.pose_to_photo(Pose(*code[:6].tolist())), np.split(code[6:], 2)
+    return Sighting(
+        window, float(sigmoid(presence)), pose, shape, colour, window.to_photo(points), sigmas * window.zoom
+    )
+
+
+def merge(sightings: list[Sighting]) -> Sighting:
+    """Average readings of one ear. Where they disagree about a point, it becomes less certain."""
+    points, sigmas = np.array([each.points for each in sightings]), np.array([each.sigmas for each in sightings])
+    spread = np.hypot(sigmas.mean(0), np.linalg.norm(points.std(0), axis=1))
+    first, presence = sightings[0], float(np.mean([each.presence for each in sightings]))
+    return Sighting(first.window, presence, first.pose, first.shape, first.colour, points.mean(0), spread)

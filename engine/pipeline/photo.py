@@ -1,0 +1,84 @@
+"""Reads a photo as upright 8-bit sRGB, and samples it."""
+
+import io
+import math
+from os import PathLike
+
+import numpy as np
+from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+
+from ..errors import HeraError
+from ..geometry.arrays import Array
+from .crop import CROP_SIZE, Window
+
+PhotoSource = str | PathLike[str] | bytes | Image.Image | Array
+MAX_MEGAPIXELS = 250
+_FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "AVIF", "GIF", "PPM", "TGA")
+_BEHIND_TRANSPARENCY = (128, 128, 128)
+
+# Pillow's own limit is below what phones take.
+if Image.MAX_IMAGE_PIXELS is not None:
+    Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_MEGAPIXELS * 10**6)
+
+
+def read_photo(source: PhotoSource) -> Image.Image:
+    """From a path, a file's bytes, a Pillow image or a uint8 array."""
+    if isinstance(source, Image.Image):
+        return normalise(source.copy())
+    if isinstance(source, np.ndarray):
+        if source.dtype != np.uint8 or source.size == 0 or source.shape[2:] not in ((), (3,), (4,)) or source.ndim < 2:
+            raise HeraError(
+                f"A photo as an array is (H, W), (H, W, 3) or (H, W, 4) uint8, not {source.shape} {source.dtype}."
+            )
+        return normalise(Image.fromarray(source))
+    too_large = f"The photo is over the limit of {MAX_MEGAPIXELS} megapixels."
+    try:
+        with Image.open(io.BytesIO(source) if isinstance(source, bytes) else source, formats=_FORMATS) as image:
+            if image.width * image.height > MAX_MEGAPIXELS * 10**6:
+                raise HeraError(too_large)
+            return normalise(image)
+    except Image.DecompressionBombError as error:
+        raise HeraError(too_large) from error
+    except UnidentifiedImageError as error:
+        raise HeraError(f"The file is empty, or not one of these: {', '.join(_FORMATS)}.") from error
+    except (OSError, ValueError, SyntaxError, ImageCms.PyCMSError) as error:
+        raise HeraError(f"The photo cannot be read: {getattr(error, 'strerror', None) or error}.") from error
+
+
+def normalise(image: Image.Image) -> Image.Image:
+    """Settle orientation, bit depth, colour profile and alpha, and drop all metadata. May change `image`."""
+    ImageOps.exif_transpose(image, in_place=True)
+    profile = image.info.get("icc_profile")
+    if image.mode.startswith("I") or image.mode == "F":
+        levels = np.asarray(image, np.float32) * (255 if image.mode == "F" else 1 / 257)
+        image = Image.fromarray(np.clip(levels + 0.5, 0, 255).astype(np.uint8))
+    alpha = image.convert("RGBA").getchannel("A") if image.has_transparency_data else None
+    mode = {"1": "L", "L": "L", "LA": "L", "CMYK": "CMYK"}.get(image.mode, "RGB")
+    image = image if image.mode == mode else image.convert(mode)
+    if profile:
+        source = ImageCms.ImageCmsProfile(io.BytesIO(profile))
+        # Editors leave a colour profile on a picture that they have turned grey.
+        fits = source.profile.xcolor_space.strip() == {"L": "GRAY"}.get(mode, mode)
+        if fits and not (source.profile.profile_description or "").startswith("sRGB"):
+            image = ImageCms.profileToProfile(image, source, ImageCms.createProfile("sRGB"), outputMode="RGB") or image
+    image = image if image.mode == "RGB" else image.convert("RGB")
+    if alpha:
+        image = Image.composite(image, Image.new("RGB", image.size, _BEHIND_TRANSPARENCY), alpha)
+    image.info = {}
+    return image
+
+
+def crop(photo: Image.Image, window: Window, size: int = CROP_SIZE) -> Array:
+    """The window as a (size, size, 3) upright right ear, black beyond the photo's edge."""
+    matrix = window.matrix() * [CROP_SIZE / size, CROP_SIZE / size, 1]
+    factor = math.floor(window.zoom * CROP_SIZE / size / 1.5 + 0.999)
+    if factor > 1:
+        # Sampling alone would alias, so the part in view is first averaged down.
+        reach = window.zoom * CROP_SIZE * 0.72
+        low = np.clip(window.centre - reach, 0, np.array(photo.size) - 1).astype(int)
+        high = np.clip(window.centre + reach, low + 1, photo.size).astype(int)
+        photo = photo.reduce(factor, (low[0], low[1], high[0], high[1]))
+        matrix = np.c_[matrix[:, :2], matrix[:, 2] - low] / factor
+    return np.asarray(
+        photo.transform((size, size), Image.Transform.AFFINE, matrix.ravel().tolist(), Image.Resampling.BILINEAR)
+    )

@@ -1,0 +1,63 @@
+"""Networks to and from the ONNX files that ship."""
+
+import io
+import warnings
+from pathlib import Path
+
+import numpy as np
+import onnx
+import torch
+from onnx import helper, numpy_helper
+
+from ..files import replacing
+from ..pipeline.crop import CROP_SIZE
+from ..pipeline.runtime import NETWORK_FORMAT_VERSION
+from .detector import Detector
+from .encoder import Encoder, Encoding
+
+_HALF_SUFFIX = ".half"
+
+
+def export(network: Encoder | Detector, path: Path) -> None:
+    """Kernels are stored in half precision under their own names. ONNX Runtime widens them once, as it loads."""
+    if isinstance(network, Encoder):
+        outputs, free_axes = list(Encoding._fields), {}
+    else:
+        outputs, free_axes = ["map"], {"images": {2: "height", 3: "width"}, "map": {2: "rows", 3: "columns"}}
+    buffer = io.BytesIO()
+    with warnings.catch_warnings(action="ignore"):
+        torch.onnx.export(
+            network.eval(),
+            (torch.zeros(1, 3, CROP_SIZE, CROP_SIZE),),
+            buffer,  # type: ignore[arg-type]
+            input_names=["images"],
+            output_names=outputs,
+            dynamic_axes=free_axes,
+            do_constant_folding=False,  # Folding batch norms away would leave nothing to train on from.
+            opset_version=17,
+            dynamo=False,
+        )
+    model = onnx.load_from_string(buffer.getvalue())
+    for stored in model.graph.initializer:
+        values, name = numpy_helper.to_array(stored), stored.name
+        if values.size > 1024:
+            stored.CopyFrom(numpy_helper.from_array(values.astype(np.float16), name + _HALF_SUFFIX))
+            model.graph.node.insert(0, helper.make_node("Cast", [stored.name], [name], to=onnx.TensorProto.FLOAT))
+    helper.set_model_props(model, {"format_version": str(NETWORK_FORMAT_VERSION)})
+    with replacing(path) as partial:
+        onnx.save(model, partial)
+
+
+def load_weights(network: Encoder | Detector, path: Path) -> None:
+    """Start a network from an exported one."""
+    graph = onnx.load(path).graph
+    stored = {each.name.removesuffix(_HALF_SUFFIX): numpy_helper.to_array(each) for each in graph.initializer}
+    # The exporter keeps one copy of equal tensors.
+    stored |= {
+        node.output[0]: stored[node.input[0]]
+        for node in graph.node
+        if node.op_type == "Identity" and node.input[0] in stored
+    }
+    for name, values in network.state_dict().items():
+        if not name.endswith("num_batches_tracked"):
+            values.copy_(torch.from_numpy(stored[name].astype(np.float32)))

@@ -1,0 +1,73 @@
+"""The pictures that batches are drawn from, and the placing of one on a background."""
+
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+import cv2
+import numpy as np
+from numpy.random import Generator
+
+from ..geometry.arrays import Array
+from ..geometry.camera import turn
+from ..synthetic.noise import blotches, log_uniform
+from ..synthetic.picture import Picture
+
+T = TypeVar("T")
+
+
+@dataclass
+class Sources:
+    rendered_ears: list[Picture]
+    rendered_heads: list[Picture]
+    backgrounds: list[Array]  # RGB
+    faces: list[Array]  # RGB middles of real faces, which hold no ear
+    real: list[list[Picture]] = field(default_factory=list)  # model-labelled photos, by collection
+
+    def backdrop(self, rng: Generator, size: int, cluttered: bool = False) -> Array:
+        """A square RGB picture without ears."""
+        kind = rng.uniform(0.35 if cluttered else 0, 1)
+        if kind < 0.2:
+            plain = (
+                rng.choice([10, 240, rng.uniform(0, 255)])
+                + rng.normal(0, 12, 3)
+                + 8 * blotches(rng, size, size)[..., None]
+            )
+            return np.clip(plain, 0, 255).astype(np.uint8)
+        image = cut_out(rng, pick(rng, self.backgrounds), size, log_uniform(rng, 0.6, 2.5))
+        return cv2.GaussianBlur(image, (0, 0), rng.uniform(1, 4)) if kind < 0.4 else image
+
+
+def pick(rng: Generator, items: list[T]) -> T:
+    return items[rng.integers(len(items))]
+
+
+def cut_out(rng: Generator, image: Array, size: int, zoom: float) -> Array:
+    """A square from anywhere in an image, at any roll."""
+    linear = turn(rng.choice([rng.normal(0, 10), rng.uniform(0, 360)])) * [rng.choice([-1, 1]), 1] / zoom
+    centre = np.array(image.shape[1::-1]) * rng.uniform(0.25, 0.75, 2)
+    return _warp(image, np.c_[linear, centre - linear.sum(1) * size / 2], size, cv2.BORDER_REFLECT)
+
+
+def place(image: Array, matrix: Array, backdrop: Array, border: int = cv2.BORDER_CONSTANT) -> Array:
+    """Lay an RGBA image over a backdrop. `matrix` maps the backdrop's pixels to the image's."""
+    while np.hypot(*matrix[:, 0]) > 1.6:
+        # pyrDown centres its first pixel on the source's first pixel.
+        image, matrix = cv2.pyrDown(image), matrix / 2 + [0, 0, 0.25]
+    warped = _warp(image, matrix, len(backdrop), border)
+    alpha = warped[..., 3].astype(np.float32) / 255
+    return cv2.blendLinear(np.ascontiguousarray(warped[..., :3]), backdrop, alpha, 1 - alpha)
+
+
+def _warp(image: Array, matrix: Array, size: int, border: int) -> Array:
+    # OpenCV puts the first pixel's centre at 0, where we put it at 0.5.
+    shifted = np.c_[matrix[:, :2], matrix[:, 2] + matrix[:, :2].sum(1) / 2 - 0.5]
+    return cv2.warpAffine(
+        image, shifted, (size, size), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, borderMode=border
+    )
+
+
+def blank_outside(image: Array, low: Array, high: Array) -> None:
+    """Blacken all but a rectangle, in place, as the edge of a photo does."""
+    (left, top), (right, bottom) = np.maximum([low, high], 0).astype(int)
+    image[:top] = image[bottom:] = 0
+    image[:, :left] = image[:, right:] = 0

@@ -1,0 +1,22 @@
+"""How operators end."""
+
+from typing import Literal
+
+import bpy
+
+from .. import session
+
+Outcome = set[Literal["RUNNING_MODAL", "CANCELLED", "FINISHED", "PASS_THROUGH", "INTERFACE"]]
+
+
+def fail(operator: bpy.types.Operator, error: Exception) -> Outcome:
+    session.status.say(str(error), is_problem=True)
+    operator.report({"ERROR"}, str(error))
+    return {"CANCELLED"}
+
+
+def redraw(context: bpy.types.Context) -> None:
+    for window in context.window_manager.windows:
+        for area in window.screen.areas:
+            if area.type == "VIEW_3D":
+                area.tag_redraw()

@@ -1,0 +1,1 @@
+"""Builds ears in the scene, out of plain Blender data that needs no extension."""

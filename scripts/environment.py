@@ -1,0 +1,47 @@
+"""Sets up `.venv`, or says exactly what is missing."""
+
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+_VENV = ROOT / ".venv"
+_BPY_PYTHONS = ("3.11", "3.13")
+_BPY_DEBIAN_PACKAGES = "libx11-6 libxrender1 libxfixes3 libxi6 libxkbcommon0 libsm6 libgl1"
+_PRINT_VERSION = "import sys; print('%d.%d' % sys.version_info[:2])"
+
+
+def prepare(extra: str) -> Path:
+    """Install the project with one of its extras, unless that is done, and return the environment's Python."""
+    python = _VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+    if not python.exists() and subprocess.run([_python_for_bpy(), "-m", "venv", _VENV]).returncode:
+        shutil.rmtree(_VENV, ignore_errors=True)
+        sys.exit("Python's venv module is missing. On Debian or Ubuntu: sudo apt-get install python3-venv")
+    stamp = _VENV / f"hera-{extra}.installed"
+    wanted = hashlib.sha256(bytes(ROOT) + (ROOT / "pyproject.toml").read_bytes()).hexdigest()
+    if not stamp.exists() or stamp.read_text() != wanted:
+        print(f"Installing into {_VENV}. The first time, this takes a few minutes.", flush=True)
+        subprocess.run([python, "-m", "pip", "install", "--quiet", "--editable", f".[{extra}]"], check=True, cwd=ROOT)
+        stamp.write_text(wanted)
+    trial = subprocess.run([python, "-c", "import bpy"], capture_output=True, text=True)
+    if trial.returncode:
+        hint = f"\nOn Debian or Ubuntu: sudo apt-get install {_BPY_DEBIAN_PACKAGES}" if sys.platform == "linux" else ""
+        sys.exit(f"Blender's Python module does not load: {trial.stderr.strip().rpartition(chr(10))[2]}{hint}")
+    return python
+
+
+def version_of(python: Path | str) -> str:
+    """Such as "3.11", or "" if it does not run."""
+    return subprocess.run([python, "-c", _PRINT_VERSION], capture_output=True, text=True).stdout.strip()
+
+
+def _python_for_bpy() -> str:
+    for python in (sys.executable, *(shutil.which(f"python{version}") for version in _BPY_PYTHONS)):
+        if python and version_of(python) in _BPY_PYTHONS:
+            return python
+    sys.exit(
+        f"Blender's Python module exists only for Python {' and '.join(_BPY_PYTHONS)}. Install either, and run this with it."
+    )
