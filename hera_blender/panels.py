@@ -97,4 +97,4 @@ def _paragraph(layout: bpy.types.UILayout, context: bpy.types.Context, text: str
         column.label(text=line, icon="BLANK1" if number else "ERROR" if is_problem else "INFO")
 
 
-register, unregister = bpy.utils.register_classes_factory([HERA_PT_photo, HERA_PT_options, HERA_PT_ear])
+register, unregister = bpy.utils.register_classes_factory([HERA_PT_photo, HERA_PT_options, HERA_PT_ear])  # type: ignore[attr-defined]

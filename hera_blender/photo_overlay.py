@@ -27,9 +27,8 @@ class PhotoOverlay:
 
         photo.thumbnail((_LARGEST_TEXTURE, _LARGEST_TEXTURE))
         pixels = srgb_to_linear(np.arange(256, dtype=np.float32) / 255)[np.asarray(photo.convert("RGBA"))].ravel()
-        self._texture = gpu.types.GPUTexture(
-            photo.size, format="RGBA16F", data=gpu.types.Buffer("FLOAT", len(pixels), pixels)
-        )
+        buffer = gpu.types.Buffer("FLOAT", len(pixels), pixels)  # type: ignore[call-arg]
+        self._texture = gpu.types.GPUTexture(photo.size, format="RGBA16F", data=buffer)  # type: ignore[call-arg]
         self._handle = bpy.types.SpaceView3D.draw_handler_add(self._draw, (), "WINDOW", "POST_PIXEL")
 
     def remove(self) -> None:
@@ -37,8 +36,8 @@ class PhotoOverlay:
 
     def to_photo(self, mouse: Vector) -> Vector:
         """The photo's pixel nearest to a point of the window."""
-        x, y = (self._in_region(mouse) - self._top_left) / self.scale
-        return Vector((min(max(x, 0), self._size.x), min(max(-y, 0), self._size.y)))
+        offset = (self._in_region(mouse) - self._top_left) / self.scale
+        return Vector((min(max(offset.x, 0), self._size.x), min(max(-offset.y, 0), self._size.y)))
 
     def zoom(self, mouse: Vector, factor: float) -> None:
         self._top_left = self._in_region(mouse) + factor * (self._top_left - self._in_region(mouse))
@@ -55,7 +54,8 @@ class PhotoOverlay:
         if bpy.context.region != self._region:
             return
         halves = ((0, 1, 2), (0, 2, 3))
-        plain, textured = gpu.shader.from_builtin("UNIFORM_COLOR"), gpu.shader.from_builtin("IMAGE")
+        plain: gpu.types.GPUShader = gpu.shader.from_builtin("UNIFORM_COLOR")
+        textured: gpu.types.GPUShader = gpu.shader.from_builtin("IMAGE")
         plain.uniform_float("color", _BACKDROP)
         whole = [(i * self._region.width, j * self._region.height) for i, j in _SQUARE]
         batch_for_shader(plain, "TRIS", {"pos": whole}, indices=halves).draw(plain)

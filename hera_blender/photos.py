@@ -39,7 +39,7 @@ def _image_source(image: bpy.types.Image) -> Path | bytes:
         and image.file_format not in ("OPEN_EXR", "OPEN_EXR_MULTILAYER", "HDR")
     ):
         if image.packed_file:
-            return bytes(image.packed_file.data)  # type: ignore[call-overload]
+            return bytes(image.packed_file.data)  # type: ignore[arg-type]
         return Path(bpy.path.abspath(image.filepath, library=image.library))
 
     import numpy as np

@@ -27,4 +27,4 @@ def preferences() -> HeraPreferences:
     return found
 
 
-register, unregister = bpy.utils.register_classes_factory([HeraPreferences])
+register, unregister = bpy.utils.register_classes_factory([HeraPreferences])  # type: ignore[attr-defined]

@@ -42,6 +42,4 @@ def _python_for_bpy() -> str:
     for python in (sys.executable, *(shutil.which(f"python{version}") for version in _BPY_PYTHONS)):
         if python and version_of(python) in _BPY_PYTHONS:
             return python
-    sys.exit(
-        f"Blender's Python module exists only for Python {' and '.join(_BPY_PYTHONS)}. Install either, and run this with it."
-    )
+    sys.exit(f"Blender's Python module exists only for Python {' and '.join(_BPY_PYTHONS)}. Please install either.")

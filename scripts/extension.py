@@ -62,7 +62,8 @@ def stage(folder: Path) -> Path:
 def build_zip(target: Target, destination: Path) -> Path:
     manifest = (ROOT / "blender_manifest.toml").read_text(encoding="utf-8")
     wheels = _wheels(target)
-    added = f"platforms = {json.dumps([target.platform])}\nwheels = {json.dumps([f'./wheels/{each.name}' for each in wheels])}\n"
+    added = f"platforms = {json.dumps([target.platform])}\n"
+    added += f"wheels = {json.dumps([f'./wheels/{wheel.name}' for wheel in wheels])}\n"
     if target.python == "3.11":
         added += 'blender_version_max = "5.1.0"\n'
     suffix = "-py313" if target.python == "3.13" else ""
@@ -80,7 +81,7 @@ def build_zip(target: Target, destination: Path) -> Path:
 
 def _wheels(target: Target) -> list[Path]:
     tags, requirements = _PLATFORMS[target.platform]
-    wheels = []
+    wheels: list[Path] = []
     for requirement in requirements:
         folder = ROOT / "build" / "wheels" / f"{target.platform}-{target.python}-{requirement.replace('==', '-')}"
         if not any(folder.glob("*.whl")):

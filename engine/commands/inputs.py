@@ -11,7 +11,7 @@ PHOTO_SUFFIXES = {".jpg", ".jpeg", ".png", ".webp", ".tif", ".tiff", ".bmp", ".a
 
 
 def find_photos(inputs: list[Path]) -> dict[Path, Path]:
-    """Each photo once, with its path below the folder that it was found in. Hidden files and our previews are left out."""
+    """Each photo once, with its path below the folder that was named. Hidden files and our previews are left out."""
     photos: dict[Path, Path] = {}
     for source in inputs:
         if not source.exists():

@@ -86,7 +86,7 @@ def run_build(arguments: argparse.Namespace, host: Host) -> int:
                 deviations=deviations,
             )
     print(
-        f"Wrote {output}. Its modes cover {shape_share:.1%} of the shape variance and {colour_share:.1%} of the colour's.",
+        f"Wrote {output}. Variance covered: {shape_share:.1%} of shape, {colour_share:.1%} of colour.",
         file=sys.stderr,
     )
     return 0

@@ -25,7 +25,7 @@ class OutputFolder:
         self.tidy()
 
     def write_ear(self, ear: Ear, name: Path, photo: Callable[[], Image.Image]) -> dict[str, str]:
-        """Write each format under the first stem that is free for them all. Returns the paths, relative to the folder."""
+        """Write each format under the first stem that is free for them all. Returns paths relative to the folder."""
         short = name.stem.encode(errors="replace")[:_LONGEST_STEM_BYTES].decode(errors="ignore")
         for number in count(1):
             stem = f"{short}_{ear.side}" + (f"_{number}" if number > 1 else "")

@@ -8,6 +8,11 @@ import numpy.typing as npt
 Array = npt.NDArray[Any]
 
 
+def single(values: npt.ArrayLike) -> Array:
+    """As float32, so that arithmetic with large float32 arrays does not widen them."""
+    return np.asarray(values, np.float32)
+
+
 def unit(vectors: Array) -> Array:
     """Scale (..., D) vectors to length 1. Zero vectors stay zero."""
     return vectors / np.maximum(np.sqrt(np.einsum("...i,...i->...", vectors, vectors)), 1e-12)[..., None]

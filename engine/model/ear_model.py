@@ -75,7 +75,7 @@ class EarModel:
         arrays |= {_PART_PREFIX + name: members for name, members in self.parts.items()}
         stored = {name: _compact(name, array) for name, array in arrays.items()}
         with path.open("wb") as file:
-            np.savez_compressed(file, format_version=FORMAT_VERSION, **stored)  # type: ignore[arg-type]
+            np.savez_compressed(file, format_version=FORMAT_VERSION, **stored)
 
     @classmethod
     def load(cls, path: Path) -> "EarModel":

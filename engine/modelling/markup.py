@@ -9,10 +9,12 @@ from ..geometry.camera import Pose, project
 from . import cage as stations
 
 # Where each landmark usually lies along its chain, in iBUG's labels.
-_OUTER_RIM = (0, .07, .13, .19, .24, .30, .35, .41, .46, .52, .58, .63, .69, .74, .79, .83, .88, .92, .96, 1)  # fmt: skip
-_HELIX_EDGE = (0, .08, .17, .24, .32, .38, .45, .52, .58, .66, .73, .80, .87, .93, 1)  # fmt: skip
-_CONCHA_BORDER = (0, .08, .17, .25, .32, .40, .47, .54, .61, .69, .76, .82, .88, .94, 1)  # fmt: skip
-_SUPERIOR_CRUS = (0, .27, .53, .77, 1)  # fmt: skip
+# fmt: off
+_OUTER_RIM = (0, .07, .13, .19, .24, .30, .35, .41, .46, .52, .58, .63, .69, .74, .79, .83, .88, .92, .96, 1)
+_HELIX_EDGE = (0, .08, .17, .24, .32, .38, .45, .52, .58, .66, .73, .80, .87, .93, 1)
+_CONCHA_BORDER = (0, .08, .17, .25, .32, .40, .47, .54, .61, .69, .76, .82, .88, .94, 1)
+_SUPERIOR_CRUS = (0, .27, .53, .77, 1)
+# fmt: on
 _SUPERIOR_CRUS_COURSE = np.array([[-21.6, 3.2], [-21.7, 11], [-20.3, 18], [-17, 24.5]])
 _HELIX_ROOT = np.array([-3.3, 8.4, 3.2])
 # Most photos are taken from somewhat in front of the ear, so spacing is judged from there.
@@ -108,7 +110,8 @@ def parts(surface: Surface) -> dict[str, Array]:
     lobe = band(3.6, stations.BACK_CONCHA) & sector("antitragus", "lobe_join")
     # Strips of skin that lead to the helix and the lobe on other ribs are plain cheek in front of the tragus.
     cheek = band(stations.GROOVE, 99) & sector("lobe_join", "helix_root", -0.01)
-    collar = band(stations.SULCUS, 99) | cheek | (band(stations.BACK, 99) & sector("notch", "fossa_front"))
+    temple = band(stations.BACK_FOLD, 99) & sector("lobe_tip", "fossa_top")
+    collar = band(stations.SULCUS, 99) | cheek | temple | (band(stations.BACK, 99) & sector("notch", "fossa_front"))
     masks = {
         "Helix": band(stations.GROOVE, stations.BACK) & sector("helix_root", "antitragus"),
         "Helix Root": helix_root,
@@ -123,7 +126,7 @@ def parts(surface: Surface) -> dict[str, Array]:
         "Tragus": band(1.6, stations.GROOVE) & sector("lower_tragus", "front_notch"),
         "Antitragus": band(1.6, 3.6) & sector("helix_tail", "lobe_back"),
         "Intertragic Notch": band(1.6, 3.6) & sector("lobe_back", "lower_tragus"),
-        "Lobe": lobe,
+        "Lobe": lobe & ~collar,
         "Back": band(stations.BACK, stations.SULCUS) & ~collar,
         "Collar": collar,
         "Rim": surface.station > stations.RIM - 1e-4,

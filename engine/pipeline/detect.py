@@ -1,8 +1,8 @@
 """Finds candidate ears, each with its side and roll.
 
-The network knows ears from SHORTEST_EAR to LONGEST_EAR pixels long, and is shown the photo at every halving of its size.
-Each cell of its map holds: the logits of "an ear is here" and "it is a right ear", the way to the ear's middle in cells,
-log(length / USUAL_EAR), and the sine and cosine of the roll.
+The network knows ears from SHORTEST_EAR to LONGEST_EAR pixels long, and is shown the photo at every halving of its
+size. Each cell of its map holds: the logits of "an ear is here" and "it is a right ear", the way to the ear's middle
+in cells, log(length / USUAL_EAR), and the sine and cosine of the roll.
 """
 
 from collections.abc import Iterator

@@ -4,10 +4,10 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from ..geometry.arrays import Array
+from ..geometry.arrays import Array, single
 from .noise import blotches
 
-_MATERIALS = np.float32([[0.8, 0.8, 0.85], [0.85, 0.6, 0.2], [0.9, 0.88, 0.82], [0.02, 0.02, 0.02], [0.5, 0.05, 0.1]])
+_MATERIALS = single([[0.8, 0.8, 0.85], [0.85, 0.6, 0.2], [0.9, 0.88, 0.82], [0.02, 0.02, 0.02], [0.5, 0.05, 0.1]])
 _SHIFT = 4  # OpenCV draws at 1 / 2 ** shift of a pixel
 
 

@@ -11,7 +11,7 @@ from .noise import blotches, log_uniform
 def spoil(rng: Generator, image: Array, coarsest: float) -> Array:
     """Regrade and degrade a square RGB byte picture. Detail may be lost down to `coarsest` pixels."""
     size = len(image)
-    colours = image.astype(np.float32) / 255
+    colours: Array = image.astype(np.float32) / 255
     grey = cv2.cvtColor(colours, cv2.COLOR_RGB2GRAY)[..., None]
     colours = grey + (colours - grey) * (0 if rng.random() < 0.12 else log_uniform(rng, 0.6, 1.6))
     cast = rng.normal(0, 0.05) * np.array([1, 0, -1.4]) + rng.normal(0, 0.02, 3)

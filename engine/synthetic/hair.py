@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from ..geometry.arrays import Array, smoothstep, srgb_to_linear
+from ..geometry.arrays import Array, single, smoothstep, srgb_to_linear
 from ..geometry.camera import turn
 from .head import HeadRig
 from .noise import blotches, log_uniform, waves
@@ -50,7 +50,7 @@ def sample_hair(rng: Generator, rig: HeadRig) -> Hair:
         cover[ear.start + rig.model.pinna], thickness[ear] = 0, 0
     colour = srgb_to_linear(rng.choice(_COLOURS) / 255) * np.exp(rng.normal(0, 0.08, 3) + rng.normal(-0.75, 0.4))
     curl = log_uniform(rng, 0.5, 12)
-    return Hair(np.float32(colour), np.float32(cover[:, None]), np.float32(thickness[:, None]), is_long, curl)
+    return Hair(single(colour), single(cover[:, None]), single(thickness[:, None]), is_long, curl)
 
 
 def strand_texture(rng: Generator, hair: Hair, size: int, scale: float) -> Array:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial.distance import cdist
 
-from ..geometry.arrays import Array, smoothstep
+from ..geometry.arrays import Array, single, smoothstep
 from ..geometry.camera import SIDES, Side
 from ..geometry.mesh import boundary_loops, triangulate
 from ..model.ear_model import EarModel
@@ -17,7 +17,7 @@ _EAR_MIDDLE = np.array([-7.0, 3.0])
 
 def on_side(points: Array, side: Side) -> Array:
     """Points of the head's right side, moved to `side`. For the left, doing it twice brings them back."""
-    return points if side == "right" else points * np.float32([1, 1, -1]) + np.float32([0, 0, 2 * MIDLINE_Z])
+    return points if side == "right" else points * single([1, 1, -1]) + single([0, 0, 2 * MIDLINE_Z])
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.random import Generator
 
-from ..geometry.arrays import Array, unit
+from ..geometry.arrays import Array, single, unit
 from ..geometry.camera import Pose, to_view, view_axes
 from ..geometry.mesh import vertex_normals
 from ..geometry.raster import unoccluded
@@ -51,11 +51,11 @@ class LightRig:
         for _ in range(rng.integers(3)):
             lamp = self._lamp(rng, unit(0.4 * to_viewer + rng.normal(size=3)).astype(np.float32), normals)
             direct += lamp[:, None] * _tint(rng, 0.15) * log_uniform(rng, 0.1, 1.0)
-        scattered = np.float32([0.8, 0.4, 0.3]) * rng.uniform(0.2, 1)
+        scattered = single([0.8, 0.4, 0.3]) * rng.uniform(0.2, 1)
         direct += scattered * (self._spread(direct, 4) - direct)
 
         redness = rng.uniform(0.05, 0.55)
-        depth = np.float32([1 - redness, 1, 1 + redness / 4]) * rng.uniform(0.8, 2.3)
+        depth = single([1 - redness, 1, 1 + redness / 4]) * rng.uniform(0.8, 2.3)
         sky = 1 + normals @ (0.6 * rng.random() * unit(rng.normal([0, 1, 0]))).astype(np.float32)
         ambient = (self._open[:, None] + 0.02) ** depth * sky[:, None] * _tint(rng, 0.08) * log_uniform(rng, 0.1, 2.0)
         # Light that bounces about in the hollows leaves them redder and darker, even where a lamp reaches.
@@ -70,4 +70,4 @@ class LightRig:
 
 
 def _tint(rng: Generator, spread: float) -> Array:
-    return np.exp(rng.normal(0, spread) * np.float32([1, 0, -1.3]) + rng.normal(0, spread / 4, 3)).astype(np.float32)
+    return np.exp(rng.normal(0, spread) * single([1, 0, -1.3]) + rng.normal(0, spread / 4, 3)).astype(np.float32)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from ..geometry.arrays import Array, linear_to_srgb, smoothstep
+from ..geometry.arrays import Array, linear_to_srgb, single, smoothstep
 from ..geometry.camera import SIDES, Pose, Side, to_view, view_axes
 from ..geometry.mesh import face_normals, vertex_normals
 from ..geometry.raster import Fragments, rasterise
@@ -48,7 +48,7 @@ class Studio:
         azimuth = rng.choice([rng.uniform(-30, 10), rng.uniform(-5, 60), rng.uniform(45, 84)], p=[0.1, 0.62, 0.28])
         canvas = round(size * _OVERSAMPLING)
         camera = Pose(azimuth, rng.normal(0, 12), 0, 0, 0, canvas / span / (ear_size if framing == "ear" else 1))
-        x, y, _ = canvas / 2 - to_view(canals["right"] + np.float32(middle), camera)
+        x, y, _ = canvas / 2 - to_view(canals["right"] + single(middle), camera)
         camera = camera._replace(x=x, y=y)
         view = to_view(vertices, camera)
         facing = face_normals(view, rig.triangles)[:, 2] < 0

@@ -3,13 +3,13 @@
 import numpy as np
 from numpy.random import Generator
 
-from ..geometry.arrays import Array, distance_to_polyline, smoothstep, srgb_to_linear
+from ..geometry.arrays import Array, distance_to_polyline, single, smoothstep, srgb_to_linear
 from .head import HeadRig
 from .noise import waves
 
 # sRGB, from the darkest skin to the palest.
 _SKIN_TONES = np.array([[62, 42, 36], [105, 68, 50], [158, 110, 78], [200, 150, 115], [222, 174, 150], [238, 200, 188]])
-_FLUSH = np.float32([0.02, -0.3, -0.24])
+_FLUSH = single([0.02, -0.3, -0.24])
 
 
 class SkinPainter:
@@ -47,7 +47,7 @@ class SkinPainter:
         )
         flush = flush + 0.25 * rng.random() * waves(rng, points, 25)
         shade = 0.12 * rng.random() * waves(rng, points, 14) - self._brows * rng.uniform(0.3, 2.5) - 2.5 * self._eyes
-        albedo = srgb_to_linear(np.float32(tone) / 255) * np.exp(flush * _FLUSH + shade + rng.normal(0, 0.035, 3))
+        albedo = srgb_to_linear(single(tone) / 255) * np.exp(flush * _FLUSH + shade + rng.normal(0, 0.035, 3))
         clothed = points[:, 1] + 0.5 * points[:, 0] < rng.uniform(-210, -85)
         albedo[clothed] = rng.random() ** 3 * np.exp(rng.normal(0, 0.6 * rng.random(), 3))
         return albedo.astype(np.float32)

@@ -40,7 +40,7 @@ def face_middles(data: Path) -> list[Array]:
 
 
 def label_photos(reconstructor: Reconstructor, data: Path) -> list[PhotoFit]:
-    """Fit every ear that is found, and call it clear if it is certain and agrees with what the collection is known to show."""
+    """Fit each ear that agrees with what its collection is known to show. It is clear if the encoder is certain."""
     fits = []
     for folder in (LONDON, FAIRFACE):
         for path in tqdm(photos_in(data, folder), f"Labelling {folder}", mininterval=2):

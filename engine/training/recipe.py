@@ -72,8 +72,8 @@ class Run:
             self.prepare(number)
             for name in _FILES:
                 self.train(number, name)
-        for name in (*_FILES.values(), ear_model.FILE_NAME, photo_fits.FILE_NAME):
-            shutil.copyfile(self.round_folder(len(self.recipe.rounds) - 1) / name, self.folder / name)
+        for file in (*_FILES.values(), ear_model.FILE_NAME, photo_fits.FILE_NAME):
+            shutil.copyfile(self.round_folder(len(self.recipe.rounds) - 1) / file, self.folder / file)
 
     def round_folder(self, number: int) -> Path:
         return self.folder / f"round_{number + 1}"

@@ -42,7 +42,7 @@ class HERA_OT_reset_shape(_OnActiveEar):
 
     @classmethod
     def description(cls, context: bpy.types.Context, properties: bpy.types.OperatorProperties) -> str:
-        to_fit = properties.to == "FIT"  # type: ignore[attr-defined]
+        to_fit = properties.to == "FIT"
         return "Set every slider to " + (
             "the value fitted to the photo" if to_fit else "0, which gives the average ear"
         )
@@ -58,7 +58,9 @@ class HERA_OT_add_other_ear(_OnActiveEar):
     bl_idname = "hera.add_other_ear"
     bl_label = "Add Other Ear"
 
-    index: IntProperty(name="Ear", description="Its place among the photo's ears, clearest first", default=1, min=0)  # type: ignore[valid-type]
+    index: IntProperty(  # type: ignore[valid-type]
+        name="Ear", description="Its place among the photo's ears, clearest first", default=1, min=0
+    )
 
     def act(self, context: bpy.types.Context, ear: bpy.types.Object, record: Record) -> None:
         from ..engine.model.ear import Ear
