@@ -29,11 +29,11 @@ class HERA_PT_photo(_HeraPanel):
             layout.label(text=f"Using {reference.data.name}", icon="IMAGE_REFERENCE")
         button = layout.row()
         button.scale_y = 1.8
+        button.operator("hera.reconstruct", icon="MESH_DATA")
         if status.busy:
-            button.progress(factor=session.worker().progress, text=session.worker().step)
+            layout.progress(factor=session.worker().progress, text=session.worker().step)
             layout.label(text="Esc to cancel", icon="EVENT_ESC")
             return
-        button.operator("hera.reconstruct", icon="MESH_DATA")
         if status.message:
             _paragraph(layout, context, status.message, status.is_problem)
         if status.is_problem and (reference or settings(context).photo):

@@ -64,5 +64,8 @@ class PhotoOverlay:
         batch_for_shader(textured, "TRIS", corners, indices=halves).draw(textured)
         if self.corners:
             outline = self._rectangle(*self.corners)
-            plain.uniform_float("color", _BOX)
-            batch_for_shader(plain, "LINE_STRIP", {"pos": outline + outline[:1]}).draw(plain)
+            lines: gpu.types.GPUShader = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
+            lines.uniform_float("viewportSize", (self._region.width, self._region.height))
+            lines.uniform_float("lineWidth", 3)
+            lines.uniform_float("color", _BOX)
+            batch_for_shader(lines, "LINE_STRIP", {"pos": [(x, y, 0) for x, y in outline + outline[:1]]}).draw(lines)

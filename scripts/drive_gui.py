@@ -66,7 +66,10 @@ def screenshot(name: str) -> Steps:
 
 
 def counts() -> list[int]:
-    return [len(each) for each in (bpy.data.objects, bpy.data.meshes, bpy.data.materials, bpy.data.collections, bpy.data.images)]
+    return [
+        len(each)
+        for each in (bpy.data.objects, bpy.data.meshes, bpy.data.materials, bpy.data.collections, bpy.data.images)
+    ]
 
 
 def choose(photo: Path) -> Steps:

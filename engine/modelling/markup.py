@@ -15,10 +15,10 @@ _HELIX_EDGE = (0, .08, .17, .24, .32, .38, .45, .52, .58, .66, .73, .80, .87, .9
 _CONCHA_BORDER = (0, .08, .17, .25, .32, .40, .47, .54, .61, .69, .76, .82, .88, .94, 1)
 _SUPERIOR_CRUS = (0, .27, .53, .77, 1)
 # fmt: on
-_SUPERIOR_CRUS_COURSE = np.array([[-21.6, 3.2], [-21.7, 11], [-20.3, 18], [-17, 24.5]])
+_SUPERIOR_CRUS_COURSE = np.array([[-21.7, 4.4], [-21.7, 11], [-20.3, 18], [-17, 24.5]])
 _HELIX_ROOT = np.array([-3.3, 8.4, 3.2])
 # Most photos are taken from somewhat in front of the ear, so spacing is judged from there.
-_USUAL_VIEW = Pose(25, 0, 0, 0, 0, 1)
+_USUAL_VIEW = Pose(45, 0, 0, 0, 0, 1)
 
 
 @dataclass(frozen=True)
@@ -48,14 +48,17 @@ class Surface:
 def landmarks(surface: Surface) -> Array:
     """The vertex of each of the 55 landmarks."""
     seen = project(surface.vertices, _USUAL_VIEW)
+    foot = surface.ring(stations.BACK, "fossa_front", "top")[1]
+    rising = surface.ring(stations.OUTLINE + 0.25, "fossa_front", "top")[4:-2]
+    falling = surface.ring(stations.OUTLINE - 0.25, "top", "lobe_join")[:-3]
     root = _nearest(surface.vertices, _HELIX_ROOT[None])
-    lip = surface.ring(stations.LIP, "inferior_crus", "front_notch")[::-1]
+    lip = surface.ring(stations.LIP, "inferior_crus", "helix_root")[-4::-1]
     notch = int(surface.vertices[lip, 1].argmin())
     courses = [
-        (surface.ring(stations.OUTLINE, "fossa_front", "lobe_join")[2:-3], _OUTER_RIM),
-        (np.r_[root, surface.ring(stations.HELIX_EDGE, "cymba_front", "helix_tail")], _HELIX_EDGE),
+        (np.r_[foot, rising, falling], _OUTER_RIM),
+        (np.r_[root, surface.ring(stations.HELIX_EDGE, "cymba_front", "helix_tail")[:-1]], _HELIX_EDGE),
         (lip[: notch + 1], _CONCHA_BORDER[:5]),
-        (lip[notch:-1], _CONCHA_BORDER[4:]),
+        (lip[notch:-2], _CONCHA_BORDER[4:]),
     ]
     chains = [
         course[_nearest(_share_along(seen[course]), (np.array(spacing) - spacing[0]) / (spacing[-1] - spacing[0]))]

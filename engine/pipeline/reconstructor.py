@@ -18,7 +18,7 @@ from .settings import DETECTOR_FILE, ENCODER_FILE, SHIPPED_WEIGHTS, Device, Sett
 
 Progress = Callable[[float, str], None]
 # The encoder's points err together, so each counts for less than its own sigma says.
-_SIGMA_WIDENING = 2.0
+_SIGMA_WIDENING = 1.2
 
 
 class Reconstructor:

@@ -4,7 +4,7 @@ import importlib.util
 import os
 from functools import cache
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 
@@ -28,6 +28,8 @@ class Runtime:
         self._files, self._device, self._threads = files, device, threads
         self._sessions: dict[str, Any] = {}
         self.description = "CPU"
+        if device not in get_args(Device):
+            raise HeraError(f"The device is auto, cpu or gpu, not {device!r}.")
         for path in files.values():
             if not path.is_file():
                 raise HeraError(f"The network {path} is missing.")

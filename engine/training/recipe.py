@@ -58,7 +58,11 @@ class Recipe:
 SHIPPED = Recipe(
     rendered_ears=12000,
     rendered_heads=3000,
-    rounds=({"detector": Schedule(2200, 32, 1e-3), "encoder": Schedule(700, 24, 7e-4)},),
+    rounds=(
+        {"detector": Schedule(2200, 32, 1e-3), "encoder": Schedule(700, 24, 7e-4)},
+        {"detector": Schedule(3000, 32, 1e-3), "encoder": Schedule(900, 24, 6e-4)},
+        {"detector": Schedule(4500, 32, 8e-4), "encoder": Schedule(1400, 24, 5e-4)},
+    ),
 )
 
 

@@ -1,0 +1,67 @@
+import os
+from pathlib import Path
+
+import hera_engine
+import numpy as np
+import pytest
+from hera_engine.model.ear_model import FILE_NAME, EarModel
+from hera_engine.pipeline.settings import SHIPPED_WEIGHTS
+from hypothesis import settings
+from PIL import Image
+
+ROOT = Path(__file__).resolve().parents[1]
+SHARED = ROOT.parent / "shared"
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+def need(condition, reason):
+    """Skip on a machine that lacks something, but never in CI."""
+    if not condition:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+
+@pytest.fixture(scope="session")
+def data():
+    need((SHARED / "data").is_dir(), "needs the training data in ../shared/data")
+    return SHARED / "data"
+
+
+@pytest.fixture(scope="session")
+def model():
+    return EarModel.load(SHIPPED_WEIGHTS / FILE_NAME)
+
+
+@pytest.fixture(scope="session")
+def sample():
+    return ROOT / "docs" / "sample.jpg"
+
+
+@pytest.fixture(scope="session")
+def sample_ear(sample):
+    (ear,) = hera_engine.reconstruct(sample)
+    return ear
+
+
+@pytest.fixture(scope="session")
+def blank(tmp_path_factory):
+    path = tmp_path_factory.mktemp("photos") / "blank.png"
+    Image.linear_gradient("L").resize((400, 300)).save(path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def two_ears(sample, tmp_path_factory):
+    """The sample's right ear, beside a smaller and softer mirror image of it."""
+    photo, canvas = Image.open(sample), Image.new("RGB", (860, 720), "grey")
+    canvas.paste(photo)
+    canvas.paste(photo.transpose(Image.Transpose.FLIP_LEFT_RIGHT).resize((160, 180)), (680, 250))
+    path = tmp_path_factory.mktemp("photos") / "two.png"
+    canvas.save(path)
+    return path
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)

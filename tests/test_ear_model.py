@@ -1,0 +1,88 @@
+import numpy as np
+import pytest
+from hera_engine import HeraError
+from hera_engine.commands.main import main
+from hera_engine.geometry.mesh import boundary_loops, face_normals, half_edges, vertex_normals
+from hera_engine.model.ear_model import EarModel
+from hera_engine.modelling.intersections import crossing_triangles
+from hera_engine.modelling.subdivision import catmull_clark
+from hera_engine.pipeline.colour import fit_colour
+
+
+def test_it_is_one_quad_disc_whose_only_border_is_the_rim(model):
+    assert 6500 < len(model.mean) < 7500
+    assert model.faces.shape[1] == 4
+    directed = half_edges(model.faces)
+    assert len(np.unique(directed, axis=0)) == len(directed)
+    (loop,) = boundary_loops(model.faces)
+    assert sorted(loop) == sorted(model.parts["Rim"])
+    assert len(model.mean) - (len(directed) + len(loop)) // 2 + len(model.faces) == 1
+    assert (vertex_normals(model.mean, model.triangles)[loop, 2] > 0.5).all()
+
+
+def test_it_is_its_cage_subdivided(model):
+    subdivide, faces = catmull_clark(model.cage_faces)
+    assert (faces == model.faces).all()
+    assert np.abs(subdivide @ model.cage_mean - model.mean).max() < 1e-3
+    assert np.abs(subdivide @ model.cage_modes[7] - model.modes[7]).max() < 1e-2
+
+
+def test_no_uv_face_is_flipped(model):
+    assert (face_normals(np.c_[model.uvs, np.zeros(len(model.uvs))], model.triangles)[:, 2] > 0).all()
+    assert 0 < model.uvs.min() < model.uvs.max() < 1
+
+
+def test_the_landmarks_lie_on_their_parts(model):
+    assert len(set(model.landmarks)) == 55
+    for index, part in {
+        5: "Helix",
+        16: "Lobe",
+        20: "Helix Root",
+        36: "Tragus",
+        39: "Intertragic Notch",
+        41: "Antitragus",
+        48: "Inferior Crus",
+    }.items():
+        assert model.landmarks[index] in model.parts[part], part
+
+
+def test_the_modes_change_neither_the_size_nor_the_canals_place(model):
+    assert model.height(np.zeros(40)) == pytest.approx(62, abs=0.01)
+    assert max(abs(model.height(step) - 62) for step in np.eye(40)) < 0.5
+    assert np.abs(model.modes[:, model.parts["Canal"]].mean(1)).max() < 0.01
+
+
+def test_no_slider_at_its_limit_and_no_random_ear_folds(model, rng):
+    for shape in [*3 * np.eye(40), *-3 * np.eye(40), *rng.normal(size=(100, 40))]:
+        assert len(crossing_triangles(model.vertices(shape), model.triangles)) == 0
+
+
+@pytest.mark.parametrize("tone", [(60, 40, 33), (130, 85, 60), (200, 150, 120), (235, 195, 180), (60,) * 3, (180,) * 3])
+def test_the_colour_model_reaches_every_skin_tone_and_grey(model, tone):
+    shading = model.colour_mean.mean(1, keepdims=True) / model.colour_mean.mean()
+    wanted = (shading * tone / 255).astype(np.float32)
+    reached = model.colours(fit_colour(model, wanted, np.ones(len(wanted)), np.zeros(40)))
+    assert 255 * np.abs(reached - wanted).mean() < 5
+
+
+def test_building_again_gives_the_shipped_model(model, data, tmp_path):
+    assert (
+        main(["model", "build", "--data", str(data), "-o", str(tmp_path), "--full-basis", str(tmp_path / "all.npz")])
+        == 0
+    )
+    built = EarModel.load(tmp_path / "ear_model.npz")
+    assert (built.encoded_points == model.encoded_points).all()
+    for name in ("mean", "modes", "colour_mean", "colour_modes", "uvs"):
+        assert np.abs(getattr(built, name) - getattr(model, name)).max() < 0.005, name
+    basis = np.load(tmp_path / "all.npz")["basis"].reshape(-1, model.cage_mean.size)
+    assert len(basis) > 200
+    assert np.linalg.norm(basis, axis=1) == pytest.approx(1, abs=1e-4)
+
+
+def test_a_newer_or_broken_model_file_is_refused(tmp_path):
+    np.savez(tmp_path / "new.npz", format_version=99)
+    (tmp_path / "broken.npz").write_bytes(b"PK\x03\x04 cut")
+    with pytest.raises(HeraError, match="Update HERA"):
+        EarModel.load(tmp_path / "new.npz")
+    with pytest.raises(HeraError, match="not a readable ear model"):
+        EarModel.load(tmp_path / "broken.npz")

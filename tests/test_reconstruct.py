@@ -1,0 +1,115 @@
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hera_engine import HeraError, reconstruct
+from hera_engine.model.landmarks import landmark_error
+from hera_engine.pipeline import runtime
+from hera_engine.pipeline.reconstructor import Reconstructor
+from hera_engine.pipeline.settings import Settings
+from hera_engine.worker.client import Worker
+from PIL import Image
+
+
+def test_the_sample_gives_its_right_ear(sample, sample_ear):
+    assert (sample_ear.side, sample_ear.confidence > 0.7) == ("right", True)
+    assert sample_ear.box == pytest.approx([177, 211, 403, 526], abs=14)
+    lobe = sample_ear.model.parts["Lobe"]
+    column, row = sample_ear.pixels[lobe].astype(int).T
+    in_photo = np.median(np.asarray(Image.open(sample))[row, column], axis=0)
+    assert 255 * np.median(sample_ear.colours[lobe], axis=0) == pytest.approx(in_photo, abs=10)
+
+
+def test_a_mirrored_photo_gives_the_left_ear(sample, sample_ear):
+    (ear,) = reconstruct(Image.open(sample).transpose(Image.Transpose.FLIP_LEFT_RIGHT))
+    assert ear.side == "left"
+    assert landmark_error([640, 0] + ear.landmarks * [-1, 1], sample_ear.landmarks) < 0.01
+    assert ear.vertices * [1, -1, 1] == pytest.approx(sample_ear.vertices, abs=1)
+
+
+@pytest.mark.parametrize("quality", ["best", "fast"])
+@pytest.mark.parametrize("degrees", [45, 90, 180, 250])
+def test_any_roll_works(sample, sample_ear, degrees, quality):
+    ear = reconstruct(Image.open(sample).rotate(-degrees, Image.Resampling.BILINEAR), quality=quality)[0]
+    assert ear.side == "right"
+    assert abs((ear.pose.roll - sample_ear.pose.roll - degrees + 180) % 360 - 180) < 6
+
+
+@pytest.mark.parametrize("quality", ["best", "fast"])
+def test_a_tight_crop_and_a_far_ear_are_found(sample, sample_ear, quality):
+    photo, box = Image.open(sample), sample_ear.box.round()
+    ear = reconstruct(photo.crop(tuple(box)), quality=quality)[0]
+    assert landmark_error(ear.landmarks + box[:2], sample_ear.landmarks) < 0.03
+    scene = Image.new("RGB", (1000, 1333), (170, 175, 180))
+    scene.paste(photo.reduce(8), (400, 200))
+    ear = reconstruct(scene, quality=quality)[0]
+    assert landmark_error((ear.landmarks - [400, 200]) * 8, sample_ear.landmarks) < 0.04
+
+
+def test_the_clearest_ear_comes_first_and_a_side_or_box_picks_another(two_ears):
+    right, left = reconstruct(two_ears)
+    assert (right.side, left.side) == ("right", "left")
+    for chosen in (reconstruct(two_ears, side="left"), reconstruct(two_ears, box=tuple(left.box))):
+        (ear,) = chosen
+        assert landmark_error(ear.landmarks, left.landmarks) < 0.02
+
+
+@pytest.mark.parametrize("size", [(1, 1), (3, 900), (400, 300)])
+def test_a_photo_without_an_ear_gives_none(blank, size):
+    assert reconstruct(Image.open(blank).resize(size)) == []
+
+
+def test_a_known_height_sizes_the_ear_but_not_its_landmarks(sample, sample_ear):
+    (ear,) = reconstruct(sample, ear_height=70)
+    rim = ear.vertices[ear.model.landmarks[:20]]
+    assert np.linalg.norm(rim[:, None] - rim, axis=2).max() == pytest.approx(70, abs=0.01)
+    assert ear.landmarks == pytest.approx(sample_ear.landmarks, abs=0.01)
+    assert (ear.to_record()["scale"], sample_ear.to_record()["scale"]) == ("measured", "assumed")
+
+
+@pytest.mark.parametrize(
+    "wrong",
+    [{"box": (5, 5, 2, 90)}, {"box": (900, 0, 990, 90)}, {"ear_height": 6.2}, {"side": "up"}, {"device": "tpu"}],
+)
+def test_wrong_settings_are_refused(sample, wrong):
+    with pytest.raises(HeraError):
+        reconstruct(sample, **wrong)
+
+
+def test_london_validation_profiles_are_found_on_the_correct_side(data):
+    photos = sorted((data / "london" / "val").glob("*neutral_*_profile.jpg"))
+    assert len(photos) == 34
+    assert sum(any(ear.side in photo.name for ear in reconstruct(photo)[:1]) for photo in photos) >= 30
+
+
+def test_reconstruction_loads_no_training_library(sample):
+    code = f"import sys, hera_engine; assert hera_engine.reconstruct({str(sample)!r}); print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert {"torch", "bpy", "scipy", "cv2"}.isdisjoint(loaded)
+
+
+@pytest.mark.filterwarnings("ignore:Specified provider")
+def test_the_cpu_takes_over_from_a_gpu_that_fails(sample, monkeypatch):
+    monkeypatch.setattr(runtime, "_find_gpu", lambda **_: runtime._Gpu("CUDA", "CUDAExecutionProvider"))
+    reconstructor = Reconstructor()
+    assert len(reconstructor(sample, Settings())) == 1
+    assert reconstructor.device == "CPU, after the GPU failed"
+    with pytest.raises(HeraError, match="could not run on the GPU"):
+        Reconstructor(device="gpu")
+
+
+def test_the_worker_survives_a_bad_photo_and_is_replaced_when_it_dies(sample, sample_ear):
+    worker = Worker(device="cpu")
+    with pytest.raises(HeraError, match="not one of"):
+        worker(b"notes", Settings())
+    worker._process.kill()
+    with pytest.raises(HeraError, match="stopped"):
+        worker.poll(wait=30)
+    (ear,) = worker(sample.read_bytes(), Settings())
+    assert ear.vertices == pytest.approx(sample_ear.vertices, abs=0.01)
+    process = worker._process.pid
+    worker.stop()
+    with pytest.raises(OSError, match="No such process"):
+        os.kill(process, 0)
