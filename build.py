@@ -34,7 +34,7 @@ def test(pytest_arguments: list[str]) -> None:
     for check in (
         ["ruff", "check", "."],
         ["ruff", "format", "--check", "."],
-        ["mypy", str(staged), "build.py", "scripts"],
+        ["mypy", str(staged), "build.py", "scripts", "benchmarks"],
         ["pytest", *pytest_arguments],
     ):
         subprocess.run([python, "-m", *check], check=True, cwd=ROOT)

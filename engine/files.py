@@ -1,9 +1,19 @@
-"""Writing a file so that it appears whole or not at all."""
+"""Writing files without losing any."""
 
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+from .errors import HeraError
+
+
+def unused(path: Path) -> Path:
+    """The path, with its folder made, provided that nothing would be overwritten."""
+    if path.exists():
+        raise HeraError(f"{path} is there already. Remove it, or choose another name.")
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path
 
 
 @contextmanager

@@ -1,7 +1,7 @@
 """The extension's preferences."""
 
 import bpy
-from bpy.props import EnumProperty
+from bpy.props import EnumProperty, StringProperty
 
 
 class HeraPreferences(bpy.types.AddonPreferences):
@@ -17,8 +17,15 @@ class HeraPreferences(bpy.types.AddonPreferences):
         ],
     )
 
+    weights: StringProperty(  # type: ignore[valid-type]
+        name="Weights",
+        description="The folder of a finished training run or an imported model. Empty means the shipped weights",
+        subtype="DIR_PATH",
+    )
+
     def draw(self, context: bpy.types.Context) -> None:
         self.layout.prop(self, "device")
+        self.layout.prop(self, "weights", placeholder="The shipped weights")
 
 
 def preferences() -> HeraPreferences:

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING
+
+import bpy
 
 from .preferences import preferences
 
@@ -29,10 +32,14 @@ _worker: Worker | None = None
 
 
 def worker() -> Worker:
+    from .engine.pipeline.settings import SHIPPED_WEIGHTS
     from .engine.worker.client import Worker
 
     global _worker
-    _worker = _worker or Worker()
+    weights = Path(bpy.path.abspath(preferences().weights)) if preferences().weights else SHIPPED_WEIGHTS
+    if _worker is None or (_worker.weights != weights and not status.busy):
+        close()
+        _worker = Worker(weights)
     _worker.wanted_device = preferences().device
     return _worker
 

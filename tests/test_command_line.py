@@ -4,17 +4,13 @@ import shutil
 import numpy as np
 import pytest
 import trimesh
+from conftest import hera
 from hera_engine import HeraError
-from hera_engine.commands.main import main
 from hera_engine.export.pts import read_pts, write_pts
 from hera_engine.geometry.arrays import srgb_to_linear
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
-
-
-def hera(*words):
-    return main([str(word) for word in words])
 
 
 def rows(folder):

@@ -74,7 +74,7 @@ def test_building_again_gives_the_shipped_model(model, data, tmp_path):
     assert (built.encoded_points == model.encoded_points).all()
     for name in ("mean", "modes", "colour_mean", "colour_modes", "uvs"):
         assert np.abs(getattr(built, name) - getattr(model, name)).max() < 0.005, name
-    basis = np.load(tmp_path / "all.npz")["basis"].reshape(-1, model.cage_mean.size)
+    basis = np.load(tmp_path / "all.npz")["basis"].reshape(-1, model.mean.size)
     assert len(basis) > 200
     assert np.linalg.norm(basis, axis=1) == pytest.approx(1, abs=1e-4)
 

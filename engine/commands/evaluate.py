@@ -2,66 +2,47 @@
 
 import argparse
 import json
+import sys
 from pathlib import Path
-from typing import Any
-
-import numpy as np
 
 from ..errors import HeraError
-from ..export.pts import read_pts
-from ..model.landmarks import curve_error, landmark_error
+from ..evaluation.labels import label_file, split_folder
+from ..evaluation.scores import run_cases, summarise, table
+from ..files import replacing, unused
 from ..pipeline.settings import Settings
 from . import options
-from .host import Engine, Host
+from .host import Host
 from .inputs import find_photos
-
-_MISSED_FROM = 0.3
 
 
 def add_parser(commands: options.Commands) -> None:
     parser = commands.add_parser("evaluate", help="score the landmarks on labelled photos")
     parser.add_argument("folder", type=Path, metavar="DIR", help="photos, each with a .pts file of the same name")
+    parser.add_argument("--true-box", action="store_true", help="give each label's box, as the paper does")
+    parser.add_argument("-o", "--output", type=Path, metavar="OUT", help="a folder for ced.png and worst.png")
     parser.add_argument("--json", action="store_true", help="print JSON only")
     options.add_engine(parser)
     parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace, host: Host) -> int:
-    scores = evaluate(
-        host.open_engine(arguments.weights, arguments.device), arguments.folder, Settings(quality=arguments.quality)
-    )
-    if arguments.json:
-        print(json.dumps(scores))
-    else:
-        print(f"Found {scores['ears'] - scores['missed']} of {scores['ears']} ears.")
-        if scores["mean"] is not None:
-            print(
-                "Landmark error {mean:.4f} +/- {sd:.4f}, median {median:.4f}. Curve error {curve:.4f}.".format(**scores)
-            )
+    drawings = {}
+    if arguments.output:
+        from ..evaluation import plots
+
+        drawings = {
+            unused(arguments.output / "ced.png"): plots.draw_error_curve,
+            unused(arguments.output / "worst.png"): plots.draw_worst_cases,
+        }
+    photos = find_photos([split_folder(arguments.folder, "test")])
+    if not (labelled := [photo for photo in photos if label_file(photo)]):
+        raise HeraError(f"No photo in {arguments.folder} has a .pts file of the same name.")
+    if len(labelled) < len(photos):
+        print(f"Left out {len(photos) - len(labelled)} photos that have no .pts file.", file=sys.stderr)
+    engine = host.open_engine(arguments.weights, arguments.device)
+    cases = run_cases(engine, engine.model, labelled, Settings(quality=arguments.quality), arguments.true_box)
+    print(json.dumps(summarise(cases)) if arguments.json else table(summarise(cases)))
+    for path, draw in drawings.items():
+        with replacing(path) as partial:
+            draw(cases, partial)
     return 0
-
-
-def evaluate(engine: Engine, folder: Path, settings: Settings) -> dict[str, Any]:
-    """Each label is matched to the returned ear of lowest landmark error. The errors are over the matches."""
-    labels = {photo: read_pts(pts) for photo in find_photos([folder]) if (pts := photo.with_suffix(".pts")).is_file()}
-    if not labels:
-        raise HeraError(f"No photo in {folder} has a .pts file of the same name.")
-    matches = []
-    for photo, true in labels.items():
-        try:
-            ears = engine(photo, settings)
-        except HeraError as error:
-            raise HeraError(f"{photo}: {error}") from error
-        errors = [(landmark_error(ear.landmarks, true), curve_error(ear.landmarks, true)) for ear in ears]
-        if errors and min(errors)[0] < _MISSED_FROM:
-            matches.append(min(errors))
-    counts = {"ears": len(labels), "missed": len(labels) - len(matches)}
-    if not matches:
-        return counts | dict.fromkeys(("mean", "sd", "median", "curve"))
-    landmark, curve = np.array(matches).T
-    return counts | {
-        "mean": landmark.mean(),
-        "sd": landmark.std(),
-        "median": np.median(landmark),
-        "curve": curve.mean(),
-    }

@@ -7,10 +7,14 @@ from typing import Protocol
 
 from ..export.formats import MeshWriter
 from ..model.ear import Ear
+from ..model.ear_model import EarModel
 from ..pipeline.settings import Device, Settings
 
 
 class Engine(Protocol):
+    @property
+    def model(self) -> EarModel: ...
+
     @property
     def device(self) -> str: ...
 

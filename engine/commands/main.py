@@ -9,9 +9,12 @@ from . import evaluate, model, reconstruct, train
 from .host import Host
 
 _INTERRUPTED = 130
-_EXTRA_OF_MODULE = dict.fromkeys(("scipy", "cv2", "tqdm"), "model") | dict.fromkeys(
-    ("torch", "onnx", "safetensors", "huggingface_hub"), "train"
-)
+_EXTRAS = {
+    "model": ("scipy", "cv2", "tqdm", "trimesh"),
+    "plots": ("matplotlib",),
+    "train": ("torch", "onnx", "safetensors", "huggingface_hub"),
+}
+_EXTRA_OF_MODULE = {module: extra for extra, modules in _EXTRAS.items() for module in modules}
 
 
 def main(argv: Sequence[str] | None = None, host: Host | None = None) -> int:

@@ -1,4 +1,4 @@
-"""`hera model`: builds the ear model, or writes its mean."""
+"""`hera model`: builds the ear model, imports another, or writes the mean ear."""
 
 import argparse
 import sys
@@ -8,43 +8,52 @@ import numpy as np
 
 from ..errors import HeraError
 from ..export.formats import MESH_WRITERS
-from ..files import replacing
+from ..files import replacing, unused
+from ..geometry.arrays import Array
 from ..geometry.camera import SIDES
 from ..model.ear import Ear
-from ..model.ear_model import FILE_NAME, FORMAT_VERSION, EarModel
+from ..model.ear_model import FILE_NAME, EarModel
+from ..modelling.full_basis import save_full_basis
 from . import options
 from .host import Host
 
 
 def add_parser(commands: options.Commands) -> None:
-    actions = commands.add_parser("model", help="build the ear model, or write its mean").add_subparsers(
-        required=True, dest="action"
-    )
+    parser = commands.add_parser("model", help="build or import an ear model, or write its mean")
+    actions = parser.add_subparsers(required=True, dest="action")
     build = actions.add_parser("build", help="build the shape and colour models from the training data")
-    build.add_argument(
-        "-o", "--output", required=True, type=Path, metavar="PATH", help=f"a new .npz file, or a folder for {FILE_NAME}"
-    )
     build.add_argument("--data", type=Path, default=Path("../shared/data"), metavar="DIR", help="default: %(default)s")
-    build.add_argument(
-        "--full-basis", type=Path, metavar="PATH", help="also write every shape mode, unwhitened, to this .npz"
-    )
-    options.add_weights(build)
     build.set_defaults(run=run_build)
+
+    foreign = actions.add_parser("import", help="whiten a York or UHM model, or registered meshes, to 40 parameters")
+    foreign.add_argument("source", type=Path, metavar="SOURCE", help="a .mat, a .pkl or a folder of meshes")
+    foreign.add_argument(
+        "--landmarks", required=True, type=Path, metavar="FILE", help="55 vertex numbers in iBUG's order"
+    )
+    foreign.add_argument("--first-index", type=int, choices=[0, 1], default=0, help="of those numbers (default: 0)")
+    foreign.add_argument(
+        "--eigenvalues", choices=["variances", "deviations"], default="variances", help="default: %(default)s"
+    )
+    foreign.set_defaults(run=run_import)
+    for action in (build, foreign):
+        action.add_argument(
+            "-o",
+            "--output",
+            required=True,
+            type=Path,
+            metavar="PATH",
+            help="a folder, which then works as --weights, or a .npz file",
+        )
+        action.add_argument("--full-basis", type=Path, metavar="FILE", help="also write every shape mode, unwhitened")
 
     mean = actions.add_parser("mean", help="write the mean ear as a mesh")
     mean.add_argument(
         "-o", "--output", required=True, type=Path, metavar="PATH", help=f"a new file: {', '.join(MESH_WRITERS)}"
     )
     mean.add_argument("--side", choices=SIDES, default="right")
-    options.add_weights(mean)
     mean.set_defaults(run=run_mean)
-
-
-def _new_file(path: Path) -> Path:
-    if path.exists():
-        raise HeraError(f"{path} is there already. Remove it, or choose another name.")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    return path
+    for action in (build, foreign, mean):
+        options.add_weights(action)
 
 
 def run_mean(arguments: argparse.Namespace, host: Host) -> int:
@@ -52,7 +61,7 @@ def run_mean(arguments: argparse.Namespace, host: Host) -> int:
     if (write := writers.get(arguments.output.suffix.lower()[1:])) is None:
         raise HeraError(f"The file's name must end in one of: {', '.join(writers)}.")
     ear = Ear.mean(EarModel.load(arguments.weights / FILE_NAME), arguments.side)
-    with replacing(_new_file(arguments.output)) as partial:
+    with replacing(unused(arguments.output)) as partial:
         write(ear, partial)
     return 0
 
@@ -63,30 +72,32 @@ def run_build(arguments: argparse.Namespace, host: Host) -> int:
     from ..modelling.ict import IctHead
     from ..modelling.shape_model import build_shape_model
 
-    head = IctHead.load(arguments.data)
-    output = _new_file(arguments.output if arguments.output.suffix == ".npz" else arguments.output / FILE_NAME)
-    basis_file = arguments.full_basis and _new_file(arguments.full_basis)
-    model, all_modes = build_shape_model(head)
-    shape_share = np.square(model.cage_modes).sum() / np.square(all_modes).sum()
-    model, colour_share = with_colour_model(
+    model, all_modes = build_shape_model(IctHead.load(arguments.data))
+    model, covered = with_colour_model(
         model, photo_fits.load_fits(arguments.weights / photo_fits.FILE_NAME), arguments.data
     )
+    print(f"The colour modes cover {covered:.1%} of the photos' variance.", file=sys.stderr)
+    return _save(model, all_modes, arguments)
+
+
+def run_import(arguments: argparse.Namespace, host: Host) -> int:
+    from ..importing.convert import convert
+    from ..importing.readers import read_landmark_indices, read_model
+
+    foreign = read_model(arguments.source, arguments.eigenvalues == "deviations")
+    landmarks = read_landmark_indices(arguments.landmarks, arguments.first_index, len(foreign.mean))
+    return _save(*convert(foreign, landmarks, EarModel.load(arguments.weights / FILE_NAME)), arguments)
+
+
+def _save(model: EarModel, all_modes: Array, arguments: argparse.Namespace) -> int:
+    output = unused(arguments.output if arguments.output.suffix == ".npz" else arguments.output / FILE_NAME)
+    if arguments.full_basis:
+        save_full_basis(unused(arguments.full_basis), model, all_modes)
     with replacing(output) as partial:
         model.save(partial)
-    if basis_file:
-        deviations = np.linalg.norm(all_modes, axis=(1, 2))
-        with replacing(basis_file) as partial, partial.open("wb") as file:
-            basis = (all_modes / deviations[:, None, None]).astype(np.float32)
-            np.savez(
-                file,
-                format_version=FORMAT_VERSION,
-                mean=model.cage_mean,
-                faces=model.cage_faces,
-                basis=basis,
-                deviations=deviations,
-            )
+    covered = np.square(model.modes).sum() / np.square(all_modes).sum()
     print(
-        f"Wrote {output}. Variance covered: {shape_share:.1%} of shape, {colour_share:.1%} of colour.",
+        f"Wrote {output}. Its 40 sliders cover {covered:.1%} of the variance of {len(all_modes)} shape modes.",
         file=sys.stderr,
     )
     return 0

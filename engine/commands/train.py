@@ -1,35 +1,91 @@
-"""`hera train`: trains the detector and the encoder, and builds the ear model that goes with them."""
+"""`hera train`: the paper's autoencoder on a folder of photos, or the recipe of the shipped weights."""
 
 import argparse
+import os
 import sys
+from dataclasses import fields
 from pathlib import Path
 
 from ..errors import HeraError
+from ..evaluation.labels import label_file, split_folder
+from ..pipeline.settings import RUN_FILE
+from ..training.paper.presets import PRESETS
+from ..training.settings import PRESET_NAMES, SHIPPED_PRESET, RunSettings, resumed
 from . import options
 from .host import Host
+from .inputs import find_photos
+
+_SHIPPED_TAKES = {"data", "preset", "steps", "seed", "init"}
 
 
 def add_parser(commands: options.Commands) -> None:
     parser = commands.add_parser("train", help="train a set of weights")
-    parser.add_argument("data", type=Path, metavar="DATA", help="the training data, laid out as docs/training.md says")
-    parser.add_argument(
-        "-o", "--output", required=True, type=Path, metavar="RUN", help="a folder that then works as --weights"
-    )
-    parser.add_argument("--preset", choices=["shipped"], default="shipped", help="the recipe")
-    parser.add_argument("--steps", type=int, metavar="N", help="train each network this long in each round")
-    parser.add_argument("--resume", action="store_true", help="carry on a stopped run")
+    add = parser.add_argument
+    add("data", type=os.path.abspath, metavar="DATA", help="a folder of photos, with or without .pts files")
+    add("-o", "--output", required=True, type=Path, metavar="RUN", help="a new folder, which then works as --weights")
+    add("--preset", choices=PRESET_NAMES, help="default: paper, or paper-no-landmarks if there is no .pts file")
+    add("--steps", type=int, metavar="N", help="default: 6000, or the shipped recipe's own")
+    add("--resume", action="store_true", help="carry on a run, with the options that it was started with")
+    add("--init", choices=["imagenet", "shipped"], help="the weights to start from (default: imagenet)")
+    add("--seed", type=int, metavar="N", help="default: 0")
+    add("--batch", type=int, metavar="N", help="over all processes (default: 32)")
+    add("--rate", type=float, metavar="R", help="the peak learning rate (default: 0.0003)")
+    add("--image-size", type=int, metavar="PX", help="default: 224; from the shipped weights it is always 128")
+    add("--renderer", choices=["hera", "pytorch3d"], help="default: hera")
+    add("--model", type=os.path.abspath, metavar="DIR", help="a folder with another ear model, such as an imported one")
+    add("--own-colours", action="store_true", default=None, help="build the colour model from the labelled photos")
+    add("--full-basis", type=os.path.abspath, metavar="FILE", help="every shape mode, for paper-no-whitening")
     parser.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace, host: Host) -> int:
-    from ..training.recipe import SHIPPED, Run
+    from ..training import world as processes
+    from ..training.paper.run import train
+    from ..training.shipped.recipe import ShippedRun
 
-    if arguments.steps is not None and arguments.steps < 1:
-        raise HeraError("--steps is at least 1.")
-    if not arguments.resume and arguments.output.exists() and any(arguments.output.iterdir()):
-        raise HeraError(f"{arguments.output} is not empty. Add --resume to carry on a run, or choose another folder.")
-    Run(
-        SHIPPED.with_steps(arguments.steps) if arguments.steps else SHIPPED, arguments.data, arguments.output
-    ).complete()
-    print(f"Done. Use the weights with --weights {arguments.output}", file=sys.stderr)
+    folder = arguments.output.absolute()
+    with processes.joined() as world:
+        settings, photos = _settle(arguments, folder)
+        world.wait()
+        is_new = not (folder / RUN_FILE).exists()
+        if world.is_leader:
+            settings.save(folder)
+        try:
+            if settings.preset == SHIPPED_PRESET:
+                ShippedRun(settings, folder, world).complete()
+            else:
+                train(settings, photos, folder, world)
+        except HeraError:
+            # A run that was refused before it began leaves its folder free for the mended call.
+            if is_new and [path.name for path in folder.iterdir()] == [RUN_FILE]:
+                (folder / RUN_FILE).unlink()
+            raise
+        if world.is_leader:
+            print(f"Done. Use the result with --weights {arguments.output}", file=sys.stderr)
     return 0
+
+
+def _settle(arguments: argparse.Namespace, folder: Path) -> tuple[RunSettings, list[Path]]:
+    """The run's settings and photos, once they are known to make sense together."""
+    given = {each.name: value for each in fields(RunSettings) if (value := getattr(arguments, each.name)) is not None}
+    settings = None
+    if arguments.resume and (folder / RUN_FILE).exists():
+        settings = resumed(folder, given)
+    elif folder.exists() and any(folder.iterdir()):
+        raise HeraError(f"{folder} is not empty. Choose another folder, or add --resume if it holds a run.")
+    if (settings.preset if settings else arguments.preset) == SHIPPED_PRESET:
+        if extra := sorted(given.keys() - _SHIPPED_TAKES):
+            raise HeraError(f"The shipped recipe sets its own {', '.join(extra)}.")
+        return settings or RunSettings(**given), []
+
+    photos = [
+        photo for photo in find_photos([split_folder(Path(arguments.data), "train")]) if folder not in photo.parents
+    ]
+    has_labels = any(map(label_file, photos))
+    given.setdefault("preset", "paper" if has_labels else "paper-no-landmarks")
+    settings = settings or RunSettings(**given)
+    if not has_labels and PRESETS[settings.preset].landmark:
+        raise HeraError(f"No photo has a .pts file, which {settings.preset} needs. Use --preset paper-no-landmarks.")
+    if not has_labels and settings.own_colours:
+        raise HeraError("No photo has a .pts file, which --own-colours needs.")
+    return settings, photos

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from .arrays import Array
+from .backend import NUMPY, AnyArray, Backend
 
 Side = Literal["left", "right"]
 SIDES: tuple[Side, Side] = ("left", "right")
@@ -31,19 +32,39 @@ def turn(degrees: float) -> Array:
     return np.array([[cos, -sin], [sin, cos]])
 
 
+def rotation(angles: AnyArray, backend: Backend = NUMPY) -> AnyArray:
+    """(..., 3) azimuth, elevation and roll as (..., 3, 3) view axes of a right ear, in rows, in the model frame."""
+    xp = backend.xp
+    cos, sin = xp.cos(angles * (np.pi / 180)), xp.sin(angles * (np.pi / 180))
+    cos_across, cos_above, sin_across, sin_above = cos[..., 0], cos[..., 1], sin[..., 0], sin[..., 1]
+    rightward = xp.stack([cos_across, 0 * cos_across, -sin_across], -1)
+    downward = xp.stack([sin_across * sin_above, -cos_above, cos_across * sin_above], -1)
+    to_viewer = xp.stack([sin_across * cos_above, sin_above, cos_across * cos_above], -1)
+    cos_roll, sin_roll = cos[..., 2:], sin[..., 2:]
+    return xp.stack(
+        [cos_roll * rightward - sin_roll * downward, sin_roll * rightward + cos_roll * downward, to_viewer], -2
+    )
+
+
+def place(points: AnyArray, pose: AnyArray, backend: Backend = NUMPY) -> AnyArray:
+    """Eq. 2: a right ear's (..., N, 3) points, for (..., 6) poses, as scale * axes @ point + (x, y, 0)."""
+    axes = pose[..., 5, None, None] * rotation(pose[..., :3], backend)
+    shift = backend.xp.stack([pose[..., 3], pose[..., 4], 0 * pose[..., 4]], -1)
+    return points @ axes.swapaxes(axes.ndim - 1, axes.ndim - 2) + shift[..., None, :]
+
+
 def view_axes(azimuth: float, elevation: float, roll: float = 0.0, side: Side = "right") -> Array:
-    """The view frame's axes as rows, in the model frame. A left ear is seen as a right ear's mirror image."""
-    across, above = np.radians([azimuth, elevation])
-    rightward = np.array([np.cos(across), 0, -np.sin(across)])
-    to_viewer = np.array([np.sin(across) * np.cos(above), np.sin(above), np.cos(across) * np.cos(above)])
-    downward = np.cross(rightward, to_viewer)
-    return np.vstack([turn(roll) @ [rightward if side == "right" else -rightward, downward], to_viewer])
+    """`rotation` for either ear. A left ear is seen as a right ear's mirror image."""
+    if side == "left":
+        return view_axes(azimuth, elevation, -roll) * [[-1], [1], [1]]
+    return rotation(np.array([azimuth, elevation, roll], float))
 
 
 def to_view(points: Array, pose: Pose, side: Side = "right") -> Array:
-    """(..., 3) model points in the view frame: scale * axes @ point + (x, y, 0)."""
-    axes = pose.scale * view_axes(pose.azimuth, pose.elevation, pose.roll, side)
-    return points @ axes.T.astype(points.dtype) + np.array([pose.x, pose.y, 0], points.dtype)
+    """`place` for either ear."""
+    if side == "left":
+        return to_view(points, pose._replace(roll=-pose.roll, x=-pose.x)) * np.array([-1, 1, 1], points.dtype)
+    return place(points, np.array(pose, points.dtype)).reshape(points.shape)
 
 
 def project(points: Array, pose: Pose, side: Side = "right") -> Array:

@@ -24,6 +24,11 @@ def unique_edges(faces: Array) -> tuple[Array, Array, Array]:
     return edges, edge_of_corner.reshape(faces.shape), uses
 
 
+def boundary_vertices(faces: Array) -> Array:
+    edges, _, uses = unique_edges(faces)
+    return np.unique(edges[uses == 1])
+
+
 def boundary_loops(faces: Array) -> list[Array]:
     """The vertices of each open border, in the direction of its faces."""
     _, edge_of_corner, uses = unique_edges(faces)

@@ -53,8 +53,8 @@ class Ear:
 
     @property
     def faces(self) -> Array:
-        """(F, 4) quads, anticlockwise from outside."""
-        return self.model.faces if self.side == "right" else self.model.faces[:, [0, 3, 2, 1]]
+        """(F, K) polygons, anticlockwise from outside."""
+        return self.model.faces if self.side == "right" else np.roll(self.model.faces[:, ::-1], 1, axis=1)
 
     @property
     def colours(self) -> Array:

@@ -2,14 +2,15 @@
 
 import hashlib
 import zipfile
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from pathlib import Path
 
 import numpy as np
 
 from ..errors import HeraError
-from ..geometry.arrays import Array
+from ..geometry.arrays import Array, single
+from ..geometry.backend import AnyArray
 from ..geometry.mesh import triangulate
 
 FORMAT_VERSION = 1
@@ -20,19 +21,29 @@ _PART_PREFIX = "part:"
 _STORED_AS_HALF = ("modes", "cage_modes", "colour_modes")
 
 
+def decode(mean: AnyArray, modes: AnyArray, values: AnyArray) -> AnyArray:
+    """(V, C) mean + (K, V, C) modes times (..., K) values, in NumPy or torch: the paper's eqs. 1, 6 and 9."""
+    return mean + (values @ modes.reshape(len(modes), -1)).reshape(*values.shape[:-1], *mean.shape)
+
+
+def padded(modes: Array) -> Array:
+    """The first 40 modes. Where the data gave fewer, the rest do nothing."""
+    return np.concatenate([modes, np.zeros((PARAMETER_COUNT, *modes.shape[1:]), modes.dtype)])[:PARAMETER_COUNT]
+
+
 @dataclass(frozen=True, eq=False)
 class EarModel:
     """A right ear in the model frame (see `geometry.camera`). Every mode is one standard deviation."""
 
     mean: Array  # (V, 3) mm
     modes: Array  # (40, V, 3)
-    faces: Array  # (F, 4)
+    faces: Array  # (F, 4); triangles in an imported model
     uvs: Array  # (V, 2)
     colour_mean: Array  # (V, 3) sRGB from 0 to 1
     colour_modes: Array  # (40, V, 3)
     landmarks: Array  # (55,) vertices
     dense_points: Array  # further vertices for the encoder to locate
-    cage_mean: Array  # one Catmull-Clark step turns the cage's mean and modes into the ear's
+    cage_mean: Array  # one Catmull-Clark step turns the cage into the ear; an imported model is its own cage
     cage_modes: Array
     cage_faces: Array
     parts: dict[str, Array]  # name to vertices
@@ -59,16 +70,21 @@ class EarModel:
 
     def vertices(self, shape: Array) -> Array:
         """(V, 3) positions for 40 shape values."""
-        return self.mean + np.tensordot(np.asarray(shape, np.float32), self.modes, 1)
+        return decode(self.mean, self.modes, single(shape))
 
     def colours(self, colour: Array) -> Array:
         """(V, 3) sRGB colours for 40 colour values (the paper's eq. 6)."""
-        return np.clip(self.colour_mean + np.tensordot(np.asarray(colour, np.float32), self.colour_modes, 1), 0, 1)
+        return np.clip(decode(self.colour_mean, self.colour_modes, single(colour)), 0, 1)
 
     def height(self, shape: Array) -> float:
         """CIPIC's d5 in mm: the greatest distance across the outer rim, which runs from the helix's top to the lobe."""
         rim = self.vertices(shape)[self.landmarks[:20]]
         return float(np.linalg.norm(rim[:, None] - rim, axis=2).max())
+
+    def resized(self, factor: float) -> "EarModel":
+        return replace(
+            self, **{name: factor * getattr(self, name) for name in ("mean", "modes", "cage_mean", "cage_modes")}
+        )
 
     def save(self, path: Path) -> None:
         arrays = {field.name: getattr(self, field.name) for field in fields(self) if field.name != "parts"}

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..geometry.arrays import Array, distance_to_polyline
+from ..geometry.camera import Side
 
 COUNT = 55
 CHAINS = {
@@ -36,6 +37,12 @@ def bounding_box(points: Array) -> Array:
 
 def diagonal(points: Array) -> float:
     return float(np.linalg.norm(np.ptp(points, axis=0)))
+
+
+def side_of(points: Array) -> Side:
+    """Which ear 55 image points outline. A right ear's outer rim runs anticlockwise."""
+    x, y = (points[CHAINS["outer rim"]] - points.mean(0)).T
+    return "right" if (x * np.roll(y, -1) - np.roll(x, -1) * y).sum() < 0 else "left"
 
 
 def landmark_error(predicted: Array, true: Array) -> float:

@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from ..errors import HeraError
 from ..geometry.arrays import Array
-from ..model.ear_model import PARAMETER_COUNT, EarModel
+from ..model.ear_model import PARAMETER_COUNT, EarModel, padded
 from ..pipeline.colour import sample_colours
 from ..pipeline.photo import read_photo
 from .photo_fits import PhotoFit
@@ -19,14 +19,15 @@ from .variation import principal_modes
 
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 _GREY_SHARE = 0.08
+_MOST_FRONTAL = 65  # degrees of azimuth, beyond which too little of an ear shows
 _TONE_BANDS = 6
 _SHARPEST_SHARE = 0.7
 
 
 def with_colour_model(model: EarModel, fits: list[PhotoFit], data: Path) -> tuple[EarModel, float]:
     """The model with its colours, and the share of the photos' colour variance that they cover."""
-    clear = [each for each in fits if each.is_clear]
-    if len(clear) * _SHARPEST_SHARE < PARAMETER_COUNT:
+    clear = [each for each in fits if each.is_clear and each.fit.pose.azimuth < _MOST_FRONTAL]
+    if len(clear) < 2:
         raise HeraError(f"Only {len(clear)} clear ears were found in the photos: too few for a colour model.")
     roughness = sparse.eye_array(len(model.mean)) - neighbour_average(model.faces)
     colours = np.array(
@@ -41,7 +42,7 @@ def with_colour_model(model: EarModel, fits: list[PhotoFit], data: Path) -> tupl
     mean = np.tensordot(weights, colours, 1)
     modes = principal_modes(((colours - mean) * np.sqrt(weights)[:, None, None]).astype(np.float32))
     covered = float(np.square(modes[:PARAMETER_COUNT]).sum() / np.square(modes).sum())
-    return replace(model, colour_mean=mean.astype(np.float32), colour_modes=modes[:PARAMETER_COUNT]), covered
+    return replace(model, colour_mean=mean.astype(np.float32), colour_modes=padded(modes)), covered
 
 
 def _whole_ear(model: EarModel, found: PhotoFit, data: Path, roughness: sparse.sparray) -> Array:
@@ -67,6 +68,6 @@ def _even_across_tones(lightness: Array, blur: Array) -> Array:
     band = np.digitize(lightness, np.linspace(0.15, 0.8, _TONE_BANDS + 1)[1:-1])
     weights = np.zeros(len(band))
     for members in (np.flatnonzero(band == index) for index in np.unique(band)):
-        sharpest = members[np.argsort(blur[members])[: int(np.ceil(_SHARPEST_SHARE * len(members)))]]
+        sharpest = members[blur[members] <= np.quantile(blur[members], _SHARPEST_SHARE)]
         weights[sharpest] = 1 / max(len(sharpest), 20)
     return weights

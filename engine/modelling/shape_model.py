@@ -1,7 +1,5 @@
 """Assembles the ear model's geometry."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from ..geometry.arrays import Array
@@ -19,7 +17,7 @@ _PLAIN_SKIN = (0.78, 0.58, 0.5)
 
 
 def build_shape_model(head: IctHead) -> tuple[EarModel, Array]:
-    """The model, in one plain colour until `colour_model` has seen photos, and all the cage's modes."""
+    """The model, in one plain colour until `colour_model` has seen photos, and every mode of its statistics."""
     cage = loft(head)
     subdivide, quads = catmull_clark(cage.quads)
     mean, bearing = subdivide @ cage.vertices, subdivide @ cage.bearing
@@ -44,5 +42,4 @@ def build_shape_model(head: IctHead) -> tuple[EarModel, Array]:
         parts=parts,
     )
     size = MEAN_HEIGHT_MM / model.height(np.zeros(PARAMETER_COUNT))
-    resized = {name: size * getattr(model, name) for name in ("mean", "modes", "cage_mean", "cage_modes")}
-    return replace(model, **resized), size * all_modes
+    return model.resized(size), size * np.array([subdivide @ mode for mode in all_modes], np.float32)

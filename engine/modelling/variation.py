@@ -17,7 +17,7 @@ def principal_modes(fields: Array) -> Array:
     _, deviations, axes = np.linalg.svd(fields.reshape(len(fields), -1), full_matrices=False)
     # An SVD's signs depend on the library that computed it.
     axes *= np.sign(axes[np.arange(len(axes)), np.abs(axes).argmax(1)])[:, None]
-    return (deviations[:, None] * axes).reshape(-1, *fields.shape[1:])[deviations > 1e-5 * deviations[0]]
+    return (deviations[:, None] * axes).reshape(-1, *fields.shape[1:])[deviations > 1e-5 * deviations[0] + 1e-9]
 
 
 def shape_modes(cage: Cage, head: IctHead, count: int) -> tuple[Array, Array]:

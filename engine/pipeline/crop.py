@@ -5,10 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..geometry.arrays import Array
-from ..geometry.camera import Pose, Side, turn
+from ..geometry.camera import Pose, Side, project, turn
 
 CROP_SIZE = 128
 CROP_MARGIN = 1.3  # the crop's side, in ear lengths
+_FAR_FROM_UPRIGHT = 75
+_RESTING_AZIMUTH = 30
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,18 @@ class Window:
         x, y = turn(roll) @ (upright.min(0) + upright.max(0)) / 2
         return cls(float(x), float(y), float(np.ptp(upright[:, 1])), roll, side)
 
+    @classmethod
+    def boxed(cls, box: Array, side: Side, roll: float = 0.0) -> "Window":
+        """The paper's crop: a square round the box. It turns, by right angles, only for an ear far from upright."""
+        x, y = (box[:2] + box[2:]) / 2
+        turned = 90.0 * round(roll / 90) if abs(roll) > _FAR_FROM_UPRIGHT else 0.0
+        return cls(float(x), float(y), float((box[2:] - box[:2]).max()), turned, side)
+
+    @classmethod
+    def whole_crop(cls) -> "Window":
+        """The window that maps a crop onto itself."""
+        return cls(CROP_SIZE / 2, CROP_SIZE / 2, CROP_SIZE / CROP_MARGIN, 0, "right")
+
     @property
     def centre(self) -> Array:
         return np.array([self.x, self.y])
@@ -42,10 +56,10 @@ class Window:
     def _mirror(self) -> int:
         return 1 if self.side == "right" else -1
 
-    def matrix(self) -> Array:
-        """The 2 x 3 affine map from crop pixels to photo pixels."""
+    def matrix(self, size: int = CROP_SIZE) -> Array:
+        """The 2 x 3 affine map from the pixels of a crop of this size to the photo's."""
         linear = self.zoom * turn(self.roll) * [self._mirror, 1]
-        return np.c_[linear, self.centre - linear.sum(1) * CROP_SIZE / 2]
+        return np.c_[linear * CROP_SIZE / size, self.centre - linear.sum(1) * CROP_SIZE / 2]
 
     def to_photo(self, points: Array) -> Array:
         matrix = self.matrix()
@@ -65,6 +79,14 @@ class Window:
         x, y = self.to_crop(np.array([pose.x, pose.y])).tolist()
         roll = wrap_degrees(self._mirror * (pose.roll - self.roll))
         return Pose(pose.azimuth, pose.elevation, roll, x, y, pose.scale / self.zoom)
+
+
+def resting_pose(landmarks: Array, window: Window) -> Pose:
+    """The pose in which (55, 3) landmarks, on an upright head seen from a little in front, just fill a boxed window."""
+    seen = project(landmarks, Pose(_RESTING_AZIMUTH, 0, 0, 0, 0, 1))
+    scale = float(CROP_SIZE / CROP_MARGIN / np.ptp(seen, axis=0).max())
+    x, y = (CROP_SIZE - scale * (seen.min(0) + seen.max(0))) / 2
+    return window.pose_to_photo(Pose(_RESTING_AZIMUTH, 0, 0, x, y, scale))
 
 
 def wrap_degrees(angle: float) -> float:

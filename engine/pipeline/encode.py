@@ -36,9 +36,15 @@ class Sighting:
         return float(self.sigmas[: landmarks.COUNT].mean() / max(self.ear_window.length, 1e-6))
 
 
+def split_code(code: Array, window: Window) -> tuple[Pose, Array, Array]:
+    """A crop's code vector as the pose in the photo, the shape and the colour."""
+    shape, colour = np.split(code[6:], 2)
+    return window.pose_to_photo(Pose(*code[:6].tolist())), shape, colour
+
+
 def encode(runtime: Runtime, photo: Image.Image, window: Window) -> Sighting:
     code, points, sigmas, presence = runtime.run("encoder", crop(photo, window))
-    pose, (shape, colour) = window.pose_to_photo(Pose(*code[:6].tolist())), np.split(code[6:], 2)
+    pose, shape, colour = split_code(code, window)
     return Sighting(
         window, float(sigmoid(presence)), pose, shape, colour, window.to_photo(points), sigmas * window.zoom
     )

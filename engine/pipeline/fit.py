@@ -7,12 +7,15 @@ import numpy as np
 from ..geometry.arrays import Array
 from ..geometry.camera import Pose, Side, view_axes
 from ..model.ear_model import EarModel
+from ..model.landmarks import diagonal
+from .crop import Window, resting_pose
 
 SHAPE_LIMIT = 3.0
 # Two rotations can project to nearly the same points. A loose prior keeps the one from which an ear can be seen.
 _USUAL_ANGLES = np.array([25.0, 0.0])
 _ANGLE_SPREAD = np.array([30.0, 15.0])
 _OUTLIER_SIGMAS = 2.0
+_LABEL_SIGMA = 0.025  # of the ear's diagonal: people's labels slide along their chains by about this much
 
 
 @dataclass(frozen=True)
@@ -45,6 +48,13 @@ def fit(model: EarModel, evidence: Evidence, start: Fit, side: Side = "right", s
         values += np.linalg.solve(curvature, weighted @ miss.ravel() + prior_weight * (prior_mean - values))
         values[6:] = np.clip(values[6:], -SHAPE_LIMIT, SHAPE_LIMIT)
     return Fit(Pose(*values[:6].tolist()), values[6:])
+
+
+def fit_landmarks(model: EarModel, points: Array, side: Side) -> Fit:
+    """Fit 55 labelled points from nothing."""
+    sigmas = np.full(len(points), _LABEL_SIGMA * diagonal(points))
+    rest = resting_pose(model.mean[model.landmarks], Window.around(points, side))
+    return fit(model, Evidence(model.landmarks, points, sigmas), Fit(rest, np.zeros(len(model.modes))), side, steps=15)
 
 
 def _linearise(values: Array, mean: Array, modes: Array, side: Side) -> tuple[Array, Array]:

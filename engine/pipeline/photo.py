@@ -70,7 +70,7 @@ def normalise(image: Image.Image) -> Image.Image:
 
 def crop(photo: Image.Image, window: Window, size: int = CROP_SIZE) -> Array:
     """The window as a (size, size, 3) upright right ear, black beyond the photo's edge."""
-    matrix = window.matrix() * [CROP_SIZE / size, CROP_SIZE / size, 1]
+    matrix = window.matrix(size)
     factor = math.floor(window.zoom * CROP_SIZE / size / 1.5 + 0.999)
     if factor > 1:
         # Sampling alone would alias, so the part in view is first averaged down.

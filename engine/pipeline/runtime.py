@@ -52,6 +52,9 @@ class Runtime:
             return self.run(network, image)
         return [output[0] for output in outputs]
 
+    def input_size(self, network: str) -> int:
+        return int(self._sessions[network].get_inputs()[0].shape[-1])
+
     def _leave_gpu(self, error: Exception) -> None:
         if not self._on_gpu or self._device == "gpu":
             raise HeraError(f"The networks could not run on the {self.description}: {error}") from error

@@ -16,6 +16,8 @@ _ENGINE = Path(__file__).resolve().parents[1]
 # The wheel holds the weights inside the engine. A checkout and the extension hold them beside it.
 SHIPPED_WEIGHTS = _ENGINE / "weights" if (_ENGINE / "weights").is_dir() else _ENGINE.parent / "weights"
 DETECTOR_FILE, ENCODER_FILE = "detector.onnx", "encoder.onnx"
+PAPER_ENCODER_FILE = "paper_encoder.onnx"
+RUN_FILE = "run.json"
 EAR_HEIGHTS_MM = (20.0, 150.0)
 _SMALLEST_BOX = 8
 

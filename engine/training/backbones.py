@@ -1,9 +1,11 @@
 """ResNet-18 and MobileNetV2, with the parameter names of their ImageNet checkpoints."""
 
-from huggingface_hub import hf_hub_download
-from safetensors.torch import load_file
+import os
+
 from torch import Tensor, nn, tensor
 from torch.nn.functional import max_pool2d, relu, relu6
+
+from ..errors import HeraError
 
 
 def _conv(inputs: int, outputs: int, size: int, stride: int = 1, groups: int = 1) -> nn.Conv2d:
@@ -19,18 +21,31 @@ class Backbone(nn.Module):
 
     checkpoint: str
 
+    def __init__(self, freeze_early_layers: bool) -> None:
+        super().__init__()
+        self._freeze_early_layers = freeze_early_layers
+
     def early_layers(self) -> list[nn.Module]:
-        """The layers that stay as ImageNet left them: the dearest to train, and what best carries over to photos."""
+        """The layers that may stay as ImageNet left them: the dearest to train, and the most general."""
         raise NotImplementedError
 
     def train(self, mode: bool = True) -> "Backbone":
         super().train(mode)
-        for layer in self.early_layers():
+        for layer in self.early_layers() if self._freeze_early_layers else ():
             layer.eval().requires_grad_(False)
         return self
 
     def load_imagenet(self) -> None:
-        weights = load_file(hf_hub_download(self.checkpoint, "model.safetensors"))
+        os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+        from huggingface_hub import hf_hub_download
+        from safetensors.torch import load_file
+
+        try:
+            weights = load_file(hf_hub_download(self.checkpoint, "model.safetensors"))
+        except Exception as error:  # The hub's client passes on its HTTP library's own errors.
+            raise HeraError(
+                f"{self.checkpoint} could not be downloaded. --init shipped needs no download. {error}"
+            ) from error
         self.load_state_dict({name: weights[name] for name in self.state_dict()})
 
     @staticmethod
@@ -55,8 +70,8 @@ class _Residual(nn.Module):
 class ResNet18(Backbone):
     checkpoint = "timm/resnet18.tv_in1k"
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, freeze_early_layers: bool = True) -> None:
+        super().__init__(freeze_early_layers)
         self.conv1, self.bn1 = _conv(3, 64, 7, 2), nn.BatchNorm2d(64)
         self.layer1, self.layer2, self.layer3, self.layer4 = (
             nn.Sequential(_Residual(max(64, width // 2), width), _Residual(width, width))
@@ -101,8 +116,8 @@ class MobileNetV2(Backbone):
 
     checkpoint = "timm/mobilenetv2_100.ra_in1k"
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, freeze_early_layers: bool = True) -> None:
+        super().__init__(freeze_early_layers)
         self.conv_stem, self.bn1 = _conv(3, 32, 3, 2), nn.BatchNorm2d(32)
         self.blocks = nn.Sequential(nn.Sequential(_Separable(32, 16)))
         for inputs, outputs, stride, count in ((16, 24, 2, 2), (24, 32, 2, 3), (32, 64, 2, 4), (64, 96, 1, 3)):

@@ -1,11 +1,9 @@
-"""A seeded training loop that carries on from its checkpoint."""
+"""A seeded training loop. Stopped at any point, it carries on from its checkpoint to the same result."""
 
-import json
-import math
 import os
 import time
-from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -17,77 +15,89 @@ from tqdm import tqdm
 from ..errors import HeraError
 from ..files import replacing
 from ..geometry.arrays import Array
-from .detector import Detector
-from .encoder import Encoder
+from . import log
+from .step import Stepper, Trainable
+from .world import World
 
 CHECKPOINT_VERSION = 1
-_LOG_EVERY = 10
-_SECONDS_BETWEEN_CHECKPOINTS = 90
+CHECKPOINT_FILE = "checkpoint.pt"
+_SECONDS_BETWEEN_CHECKPOINTS = 20
+_SAVING_SHARE = 0.03
 
-BatchMaker = Callable[[Generator], dict[str, Array]]
+BatchMaker = Callable[[Generator, int], dict[str, Array]]
 
 
-class _Steps(Dataset[dict[str, Array]]):
-    """Each step's batch depends only on its number, so workers and restarts change nothing."""
+@dataclass(frozen=True)
+class Plan:
+    steps: int
+    batch: int  # over all processes
+    rate_at: Callable[[int], float]
+    seed: int
 
-    def __init__(self, make_batch: BatchMaker, seed: int) -> None:
-        self._make_batch, self._seed = make_batch, seed
+
+class _Batches(Dataset[dict[str, Array]]):
+    """A batch depends only on the seed, the step and the rank, so loaders and restarts change nothing."""
+
+    def __init__(self, make_batch: BatchMaker, plan: Plan, world: World) -> None:
+        self._make_batch, self._seed, self._rank, self._size = (
+            make_batch,
+            plan.seed,
+            world.rank,
+            plan.batch // world.size,
+        )
 
     def __getitem__(self, step: int) -> dict[str, Array]:
-        return self._make_batch(np.random.default_rng([self._seed, step]))
+        return self._make_batch(np.random.default_rng([self._seed, step, self._rank]), self._size)
 
 
 def optimise(
-    network: Encoder | Detector, make_batch: BatchMaker, checkpoint: Path, steps: int, rate: float, seed: int
+    network: Trainable,
+    make_batch: BatchMaker,
+    plan: Plan,
+    folder: Path,
+    world: World,
+    on_checkpoint: Callable[[int], None] = lambda step: None,
 ) -> None:
-    """Train in place with AdamW and a cosine schedule. The log goes beside the checkpoint."""
-    on_gpu = torch.cuda.is_available()
-    device = torch.device("cuda" if on_gpu else "cpu")
-    network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
-    inherited = [weight for weight in network.backbone.parameters() if weight.requires_grad]
-    new = [weight for name, weight in network.named_parameters() if not name.startswith("backbone.")]
-    optimiser = torch.optim.AdamW([{"params": inherited}, {"params": new}], weight_decay=0.03, fused=True)
-    done = _resume(checkpoint, network, optimiser)
+    """Train in place. `folder` gets the checkpoint, `log.jsonl` and `losses.png`."""
+    if plan.batch % world.size:
+        raise HeraError(f"A batch of {plan.batch} cannot be shared evenly among {world.size} processes.")
+    on_gpu = world.device.type == "cuda"
+    stepper = Stepper(network, world.device, half=on_gpu, distributed=world.size > 1)
+    folder.mkdir(parents=True, exist_ok=True)
+    done, rows = _resume(folder / CHECKPOINT_FILE, stepper)
+    if done > plan.steps:
+        raise HeraError(f"This run has already done {done} steps, more than the {plan.steps} asked for.")
+    history = log.Log(folder / "log.jsonl", rows, world)
 
-    workers = max(1, (os.cpu_count() or 1) - 1) if on_gpu else 0
-    batches = DataLoader(_Steps(make_batch, seed), None, sampler=range(done, steps), num_workers=workers)
-    sums: dict[str, float] = defaultdict(float)
-    saved_at = logged_at = time.monotonic()
-    for step, batch in enumerate(tqdm(batches, checkpoint.stem, steps, initial=done, mininterval=2), done + 1):
-        share = min(1, step / 60) * (0.01 + 0.99 * math.cos(math.pi / 2 * step / steps) ** 2)
-        optimiser.param_groups[0]["lr"], optimiser.param_groups[1]["lr"] = rate * share, 3 * rate * share
-        batch = {name: values.to(device).float() for name, values in batch.items()}
-        batch["images"] = batch["images"].permute(0, 3, 1, 2)
-        with torch.autocast(device.type, torch.bfloat16, enabled=on_gpu):
-            terms = network.losses(batch)
-        optimiser.zero_grad()
-        torch.stack(list(terms.values())).sum().backward()
-        torch.nn.utils.clip_grad_norm_(inherited + new, 20)
-        optimiser.step()
-
-        for name, term in terms.items():
-            sums[name] += term.item() / _LOG_EVERY
-        if step % _LOG_EVERY == 0:
-            speed = _LOG_EVERY * len(batch["images"]) / (time.monotonic() - logged_at)
-            with checkpoint.with_suffix(".jsonl").open("a", encoding="utf-8") as log:
-                print(
-                    json.dumps({"step": step, "loss": sum(sums.values()), **sums, "images_per_second": speed}), file=log
-                )
-            sums, logged_at = defaultdict(float), time.monotonic()
-        if step == steps or time.monotonic() - saved_at > _SECONDS_BETWEEN_CHECKPOINTS:
-            state = {"network": network.state_dict(), "optimiser": optimiser.state_dict()}
-            with replacing(checkpoint) as partial:
+    loaders = max(1, (os.cpu_count() or 1) // torch.cuda.device_count() - 1) if on_gpu else 0
+    batches = DataLoader(
+        _Batches(make_batch, plan, world), None, sampler=range(done, plan.steps), num_workers=loaders, pin_memory=on_gpu
+    )
+    label = f"Training on {world.device.type.upper()}" + (f" x {world.size}" if world.size > 1 else "")
+    progress = tqdm(batches, label, plan.steps, initial=done, unit="step", disable=not world.is_leader)
+    save_at = 0.0
+    for step, batch in enumerate(progress, done + 1):
+        history.add(stepper(batch, plan.rate_at(step)))
+        if step % log.EVERY and step < plan.steps:
+            continue
+        progress.set_postfix(loss=history.write_row(step, plan.batch)["loss"])
+        if world.is_leader and (step == plan.steps or (time.monotonic() > save_at)):
+            started = time.monotonic()
+            state = {"network": network.state_dict(), "optimiser": stepper.optimiser.state_dict(), "log": history.rows}
+            with replacing(folder / CHECKPOINT_FILE) as partial:
                 torch.save({"format_version": CHECKPOINT_VERSION, "step": step, **state}, partial)
-            saved_at = time.monotonic()
+            history.draw(folder / "losses.png")
+            on_checkpoint(step)
+            save_at = started + max(_SECONDS_BETWEEN_CHECKPOINTS, (time.monotonic() - started) / _SAVING_SHARE)
     network.cpu().eval()
 
 
-def _resume(checkpoint: Path, network: torch.nn.Module, optimiser: torch.optim.Optimizer) -> int:
+def _resume(checkpoint: Path, stepper: Stepper) -> tuple[int, list[dict[str, float]]]:
     if not checkpoint.exists():
-        return 0
+        return 0, []
     state = torch.load(checkpoint, "cpu", weights_only=True)
     if state["format_version"] > CHECKPOINT_VERSION:
         raise HeraError(f"{checkpoint} was written by a newer HERA. Update HERA to resume it.")
-    network.load_state_dict(state["network"])
-    optimiser.load_state_dict(state["optimiser"])
-    return int(state["step"])
+    stepper.network.load_state_dict(state["network"])
+    stepper.optimiser.load_state_dict(state["optimiser"])
+    return state["step"], state["log"]

@@ -8,27 +8,22 @@ import numpy as np
 import onnx
 import torch
 from onnx import helper, numpy_helper
+from torch import nn
 
 from ..files import replacing
-from ..pipeline.crop import CROP_SIZE
 from ..pipeline.runtime import NETWORK_FORMAT_VERSION
-from .detector import Detector
-from .encoder import Encoder, Encoding
 
 _HALF_SUFFIX = ".half"
 
 
-def export(network: Encoder | Detector, path: Path) -> None:
+def export(network: nn.Module, path: Path, size: int, outputs: list[str], any_size: bool = False) -> None:
     """Kernels are stored in half precision under their own names. ONNX Runtime widens them once, as it loads."""
-    if isinstance(network, Encoder):
-        outputs, free_axes = list(Encoding._fields), {}
-    else:
-        outputs, free_axes = ["map"], {"images": {2: "height", 3: "width"}, "map": {2: "rows", 3: "columns"}}
+    free_axes = {"images": {2: "height", 3: "width"}, outputs[0]: {2: "rows", 3: "columns"}} if any_size else {}
     buffer = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
             network.eval(),
-            (torch.zeros(1, 3, CROP_SIZE, CROP_SIZE),),
+            (torch.zeros(1, 3, size, size),),
             buffer,  # type: ignore[arg-type]
             input_names=["images"],
             output_names=outputs,
@@ -48,7 +43,7 @@ def export(network: Encoder | Detector, path: Path) -> None:
         onnx.save(model, partial)
 
 
-def load_weights(network: Encoder | Detector, path: Path) -> None:
+def load_weights(network: nn.Module, path: Path) -> None:
     """Start a network from an exported one."""
     graph = onnx.load(path).graph
     stored = {each.name.removesuffix(_HALF_SUFFIX): numpy_helper.to_array(each) for each in graph.initializer}

@@ -56,7 +56,7 @@ class Worker:
         """Start on a file, or a file's bytes. Without a photo, the worker only loads the networks."""
         if self._process is None or self._process.poll() is not None:
             self._start()
-        request = {"weights": str(self.weights), "device": self.wanted_device, "settings": asdict(settings)}
+        request = {"weights": str(self.weights.absolute()), "device": self.wanted_device, "settings": asdict(settings)}
         if isinstance(photo, bytes):
             request["bytes"] = base64.b64encode(photo).decode("ascii")
         elif photo is not None:

@@ -1,7 +1,9 @@
 """Calls each operator as a script would. Arguments: SAMPLE TWO_EARS BLANK, and a zip if it is not yet installed."""
 
 import sys
+import tempfile
 import traceback
+from pathlib import Path
 
 import bpy
 import numpy as np
@@ -83,6 +85,18 @@ def check_reference_images():
         bpy.ops.object.empty_add(type="IMAGE")
         bpy.context.view_layer.objects.active.data = each
         assert np.abs(values(reconstruct()) - expected).max() < 0.1, each.name
+
+
+def check_weights_chosen_in_the_preferences():
+    preferences = bpy.context.preferences.addons["bl_ext.user_default.hera"].preferences
+    shipped = Path(sys.modules["bl_ext.user_default.hera"].__file__).parent / "weights" / "ear_model.npz"
+    with tempfile.TemporaryDirectory() as folder:
+        arrays = dict(np.load(shipped))
+        np.savez(Path(folder) / "ear_model.npz", **arrays | {"mean": 2 * arrays["mean"]})
+        preferences.weights = folder
+        assert height(reconstruct(filepath=SAMPLE)) > 0.11
+    preferences.weights = ""
+    assert height(reconstruct(filepath=SAMPLE)) < 0.07
 
 
 def check_that_failure_adds_nothing():

@@ -3,14 +3,14 @@
 import numpy as np
 from numpy.random import Generator
 
-from ..geometry.arrays import Array
-from ..geometry.camera import turn
-from ..model import landmarks
-from ..pipeline.crop import Window
-from ..pipeline.detect import CHANNELS, LONGEST_EAR, SHORTEST_EAR, STRIDE, USUAL_EAR
-from ..synthetic.camera_faults import spoil
-from ..synthetic.noise import log_uniform
-from ..synthetic.picture import Picture
+from ...geometry.arrays import Array
+from ...geometry.camera import turn
+from ...model import landmarks
+from ...pipeline.crop import Window
+from ...pipeline.detect import CHANNELS, LONGEST_EAR, SHORTEST_EAR, STRIDE, USUAL_EAR
+from ...synthetic.camera_faults import spoil
+from ...synthetic.noise import log_uniform
+from ...synthetic.picture import Picture
 from .sources import Sources, blank_outside, cut_out, pick, place
 
 _TILE = 112
@@ -22,11 +22,11 @@ _REAL_SHARE = 0.55
 class DetectorBatches:
     """Four tiles make a mosaic, so that the network meets picture beyond a tile, as in a photo, and not padding."""
 
-    def __init__(self, sources: Sources, size: int) -> None:
-        self._sources, self._size = sources, size
+    def __init__(self, sources: Sources) -> None:
+        self._sources = sources
 
-    def __call__(self, rng: Generator) -> dict[str, Array]:
-        tiles = [self._tile(rng) for _ in range(self._size // 4 * 4)]
+    def __call__(self, rng: Generator, size: int) -> dict[str, Array]:
+        tiles = [self._tile(rng) for _ in range(-(-size // 4) * 4)]
         images, targets, counted = (_mosaics(np.array(layer)) for layer in zip(*tiles, strict=True))
         return {"images": images, "targets": targets.transpose(0, 3, 1, 2), "counted": counted[..., 0]}
 

@@ -3,11 +3,12 @@
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..pipeline.detect import CHANNELS
-from .backbones import MobileNetV2, conv_unit
+from ...pipeline.detect import CHANNELS
+from ..backbones import MobileNetV2, conv_unit
+from ..step import Trainable
 
 
-class Detector(nn.Module):
+class Detector(Trainable):
     def __init__(self) -> None:
         super().__init__()
         self.backbone = MobileNetV2()

@@ -6,13 +6,13 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from ..geometry.arrays import Array
-from ..model import landmarks
-from ..model.ear_model import PARAMETER_COUNT, EarModel
-from ..pipeline.crop import CROP_SIZE, Window
-from ..synthetic.camera_faults import spoil
-from ..synthetic.noise import log_uniform
-from ..synthetic.picture import EarLabel, Picture
+from ...geometry.arrays import Array
+from ...model import landmarks
+from ...model.ear_model import PARAMETER_COUNT, EarModel
+from ...pipeline.crop import CROP_SIZE, Window
+from ...synthetic.camera_faults import spoil
+from ...synthetic.noise import log_uniform
+from ...synthetic.picture import EarLabel, Picture
 from .sources import Sources, blank_outside, cut_out, pick, place
 
 _NOT_EAR_SHARE = 0.13
@@ -21,8 +21,8 @@ _COLOUR_NOISE = 0.12
 
 
 class EncoderBatches:
-    def __init__(self, sources: Sources, model: EarModel, size: int) -> None:
-        self._sources, self._size = sources, size
+    def __init__(self, sources: Sources, model: EarModel) -> None:
+        self._sources = sources
         points = model.encoded_points
         self._point_count = len(points)
         self._colour_mean = model.colour_mean[points].ravel()
@@ -31,8 +31,8 @@ class EncoderBatches:
         self._rendered = _clear_ears(sources.rendered_ears)
         self._real = [ears for pictures in sources.real if (ears := _clear_ears(pictures))]
 
-    def __call__(self, rng: Generator) -> dict[str, Array]:
-        samples = [self._not_ear(rng) if rng.random() < _NOT_EAR_SHARE else self._ear(rng) for _ in range(self._size)]
+    def __call__(self, rng: Generator, size: int) -> dict[str, Array]:
+        samples = [self._not_ear(rng) if rng.random() < _NOT_EAR_SHARE else self._ear(rng) for _ in range(size)]
         images, is_ear, points, code = map(np.array, zip(*samples, strict=True))
         return {"images": images, "is_ear": is_ear, "points": points, "code": code}
 

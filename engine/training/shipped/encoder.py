@@ -6,9 +6,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ..model.ear_model import PARAMETER_COUNT
-from ..pipeline.crop import CROP_SIZE
-from .backbones import ResNet18, conv_unit
+from ...model.ear_model import PARAMETER_COUNT
+from ...pipeline.crop import CROP_SIZE
+from ..backbones import ResNet18, conv_unit
+from ..step import Trainable
 
 _WIDTH = 96
 _CELLS = CROP_SIZE // 8
@@ -24,7 +25,7 @@ class Encoding(NamedTuple):
     presence: Tensor  # (B,) the logit that the crop shows an upright right ear
 
 
-class Encoder(nn.Module):
+class Encoder(Trainable):
     cell_centres: Tensor
     code_mean: Tensor
     code_spread: Tensor
@@ -83,6 +84,18 @@ class Encoder(nn.Module):
         }
         terms = {name: (term * is_ear).sum() / is_ear.sum().clamp(min=1) for name, term in per_ear.items()}
         return terms | {"presence": 2 * functional.binary_cross_entropy_with_logits(encoding.presence, is_ear)}
+
+
+class CodeOnly(nn.Module):
+    """The layers of an encoder that give its code vector, for the paper's training to start from."""
+
+    def __init__(self, encoder: Encoder) -> None:
+        super().__init__()
+        self.backbone, self.head = encoder.backbone, nn.Sequential(encoder.laterals[-1], encoder.summary, encoder.code)
+
+    def forward(self, crops: Tensor) -> Tensor:
+        values = self.head(self.backbone(crops)[-1]).float()
+        return values * values.new_tensor(_CODE_SPREAD) + values.new_tensor(_CODE_MEAN)
 
 
 def _doubled(features: Tensor) -> Tensor:

@@ -7,10 +7,11 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from ..geometry.arrays import Array
-from ..geometry.camera import turn
-from ..synthetic.noise import blotches, log_uniform
-from ..synthetic.picture import Picture
+from ...geometry.arrays import Array
+from ...geometry.camera import turn
+from ...synthetic.noise import blotches, log_uniform
+from ...synthetic.picture import Picture
+from ..warp import warp
 
 T = TypeVar("T")
 
@@ -45,7 +46,7 @@ def cut_out(rng: Generator, image: Array, size: int, zoom: float) -> Array:
     """A square from anywhere in an image, at any roll."""
     linear = turn(rng.choice([rng.normal(0, 10), rng.uniform(0, 360)])) * [rng.choice([-1, 1]), 1] / zoom
     centre = np.array(image.shape[1::-1]) * rng.uniform(0.25, 0.75, 2)
-    return _warp(image, np.c_[linear, centre - linear.sum(1) * size / 2], size, cv2.BORDER_REFLECT)
+    return warp(image, np.c_[linear, centre - linear.sum(1) * size / 2], size, cv2.BORDER_REFLECT)
 
 
 def place(image: Array, matrix: Array, backdrop: Array, border: int = cv2.BORDER_CONSTANT) -> Array:
@@ -53,17 +54,9 @@ def place(image: Array, matrix: Array, backdrop: Array, border: int = cv2.BORDER
     while np.hypot(*matrix[:, 0]) > 1.6:
         # pyrDown centres its first pixel on the source's first pixel.
         image, matrix = cv2.pyrDown(image), matrix / 2 + [0, 0, 0.25]
-    warped = _warp(image, matrix, len(backdrop), border)
+    warped = warp(image, matrix, len(backdrop), border)
     alpha = warped[..., 3].astype(np.float32) / 255
     return cv2.blendLinear(np.ascontiguousarray(warped[..., :3]), backdrop, alpha, 1 - alpha)
-
-
-def _warp(image: Array, matrix: Array, size: int, border: int) -> Array:
-    # OpenCV puts the first pixel's centre at 0, where we put it at 0.5.
-    shifted = np.c_[matrix[:, :2], matrix[:, 2] + matrix[:, :2].sum(1) / 2 - 0.5]
-    return cv2.warpAffine(
-        image, shifted, (size, size), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, borderMode=border
-    )
 
 
 def blank_outside(image: Array, low: Array, high: Array) -> None:

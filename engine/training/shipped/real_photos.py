@@ -7,17 +7,18 @@ import cv2
 import numpy as np
 from tqdm import tqdm
 
-from ..errors import HeraError
-from ..geometry.arrays import Array, smoothstep
-from ..geometry.camera import project
-from ..model.ear_model import EarModel
-from ..modelling.photo_fits import PhotoFit
-from ..pipeline.crop import Window
-from ..pipeline.photo import read_photo
-from ..pipeline.reconstructor import Reconstructor
-from ..pipeline.search import find_ears
-from ..pipeline.settings import Settings
-from ..synthetic.picture import EarLabel, Picture
+from ...errors import HeraError
+from ...geometry.arrays import Array, smoothstep
+from ...geometry.camera import project
+from ...model.ear_model import EarModel
+from ...modelling.ict import IctHead
+from ...modelling.photo_fits import PhotoFit
+from ...pipeline.crop import Window
+from ...pipeline.photo import read_photo
+from ...pipeline.reconstructor import Reconstructor
+from ...pipeline.search import find_ears
+from ...pipeline.settings import Settings
+from ...synthetic.picture import EarLabel, Picture
 
 LONDON, FAIRFACE = "london/train", "fairface/likely_ears"
 # An ear's length over the photo's height. Both collections frame the head alike in every photo.
@@ -29,6 +30,12 @@ def photos_in(data: Path, folder: str) -> list[Path]:
     if not (paths := sorted((data / folder).glob("*.jpg"))):
         raise HeraError(f"There are no photos in {data / folder}. docs/training.md gives the data folder's layout.")
     return paths
+
+
+def check_layout(data: Path) -> None:
+    IctHead.load(data)
+    for folder in (LONDON, FAIRFACE, "fairface/other", "backgrounds"):
+        photos_in(data, folder)
 
 
 def backgrounds(data: Path) -> list[Array]:

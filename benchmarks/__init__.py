@@ -1,0 +1,1 @@
+"""Speed and memory. README.md here has the commands and the figures."""

@@ -1,0 +1,1 @@
+"""Scores weights against photos with landmark files."""

@@ -1,0 +1,1 @@
+"""Turns other people's ear models into ours. Needs the `model` extra."""

@@ -1,0 +1,1 @@
+"""The paper's autoencoder, trained on a folder of photos."""

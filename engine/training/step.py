@@ -1,0 +1,64 @@
+"""One step of training. Like the renderer, it also runs on Python 3.9 and torch 2.0."""
+
+from __future__ import annotations
+
+import torch
+from torch import Tensor, nn
+from torch.nn.parallel import DistributedDataParallel
+
+_HEAD_RATE = 3
+
+
+class Trainable(nn.Module):
+    """A network that can score itself on a batch. Its ImageNet layers are those under a module named `backbone`."""
+
+    largest_gradient = 20.0
+    weight_decay = 0.03
+
+    def losses(self, batch: dict[str, Tensor]) -> dict[str, Tensor]:
+        raise NotImplementedError
+
+    def total(self, terms: dict[str, Tensor]) -> Tensor:
+        return torch.stack(list(terms.values())).sum()
+
+
+class _Scored(nn.Module):
+    """DDP keeps gradients in step only through `forward`."""
+
+    def __init__(self, network: Trainable) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, batch: dict[str, Tensor]) -> dict[str, Tensor]:
+        terms = self.network.losses(batch)
+        return {"loss": self.network.total(terms), **{name: term.detach() for name, term in terms.items()}}
+
+
+class Stepper:
+    """AdamW on channels-last weights. With `half`, convolutions run in bfloat16, which needs no loss scaling."""
+
+    def __init__(self, network: Trainable, device: torch.device, half: bool, distributed: bool = False) -> None:
+        self.network, self._device, self._half = network, device, half
+        network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
+        learning = {name: weight for name, weight in network.named_parameters() if weight.requires_grad}
+        self._weights = list(learning.values())
+        groups = [
+            {"params": [each for name, each in learning.items() if ("backbone." in name) == inherited]}
+            for inherited in (True, False)
+        ]
+        self.optimiser = torch.optim.AdamW(groups, weight_decay=network.weight_decay, foreach=True)
+        self._scored = DistributedDataParallel(_Scored(network)) if distributed else _Scored(network)
+
+    def __call__(self, batch: dict[str, Tensor], rate: float) -> dict[str, Tensor]:
+        """Learn from a batch whose `images` are (B, H, W, 3) bytes. Returns the loss and its terms."""
+        inherited, new = self.optimiser.param_groups
+        inherited["lr"], new["lr"] = rate, _HEAD_RATE * rate
+        batch = {name: values.to(self._device, non_blocking=True).float() for name, values in batch.items()}
+        batch["images"] = batch["images"].permute(0, 3, 1, 2)
+        with torch.autocast(self._device.type, torch.bfloat16, enabled=self._half):
+            terms = self._scored(batch)
+        self.optimiser.zero_grad()
+        terms["loss"].backward()
+        if nn.utils.clip_grad_norm_(self._weights, self.network.largest_gradient).isfinite():
+            self.optimiser.step()
+        return {name: term.detach() for name, term in terms.items()}

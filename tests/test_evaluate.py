@@ -1,0 +1,43 @@
+import json
+import shutil
+
+import pytest
+from conftest import hera
+from hera_engine.export.pts import read_pts, write_pts
+from hera_engine.model.landmarks import diagonal, side_of
+from PIL import Image
+
+
+def test_labels_say_their_side(labelled):
+    assert [side_of(read_pts(labelled / f"{name}.pts")) for name in ("left", "whole")] == ["left", "right"]
+
+
+def test_ibugs_layout_is_scored_on_its_test_half_over_the_ears_found(
+    labelled, sample, sample_ear, blank, tmp_path, capsys
+):
+    shutil.copytree(labelled, tmp_path / "CollectionA" / "train")
+    (test := tmp_path / "CollectionA" / "test").mkdir()
+    points = sample_ear.landmarks
+    for number, shift in enumerate((0.02, 0.08, 0.5)):
+        Image.open(sample).save(test / f"test_000{number}.png")
+        write_pts(points + [shift * diagonal(points), 0], test / f"test_000{number}.pts")  # noqa: RUF005
+    shutil.copy(blank, test / "test_0003.png")
+    write_pts(points / 2, test / "test_0003.pts")
+
+    assert hera("evaluate", tmp_path, "--json", "-o", tmp_path / "plots") == 0
+    scores = json.loads(capsys.readouterr().out)
+    expected = {"ears": 4, "missed": 2, "mean": 0.05, "sd": 0.03, "median": 0.05, "within_0.1": 1, "within_0.06": 0.5}
+    assert {key: scores[key] for key in expected} == pytest.approx(expected, abs=0.001)
+    assert 0 < scores["curve"] < scores["mean"]
+    assert 0 < scores["baseline"]["mean"] < scores["mean"], "the baseline follows the label's box"
+    assert sorted(path.name for path in (tmp_path / "plots").iterdir()) == ["ced.png", "worst.png"]
+
+    assert hera("evaluate", tmp_path, "--true-box") == 0
+    table = capsys.readouterr().out
+    assert "Found 4 of 4" in table or "Found 3 of 4" in table
+    assert "Mean ear" in table
+
+
+def test_a_folder_without_labels_is_a_wrong_call(blank, capsys):
+    assert hera("evaluate", blank.parent) == 2
+    assert ".pts" in capsys.readouterr().err

@@ -1,0 +1,66 @@
+import json
+import os
+import subprocess
+
+import numpy as np
+import pytest
+import torch
+from conftest import ROOT, need
+from hera_engine.geometry.camera import Pose, place, to_view
+from hera_engine.geometry.raster import rasterise
+from hera_engine.training.renderer import TORCH, render
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+
+@settings(max_examples=8)
+@given(st.integers(0, 2**31))
+def test_gradients_to_vertices_and_colours(seed):
+    generator = torch.Generator().manual_seed(seed)
+    view = (10 * torch.rand(2, 6, 3, generator=generator, dtype=torch.float64) - 1).requires_grad_()
+    colours = torch.rand(2, 6, 3, generator=generator, dtype=torch.float64, requires_grad=True)
+    triangles = torch.tensor([[0, 1, 2], [2, 1, 3], [3, 4, 5]])
+    assert render(view, colours, triangles, 8)[1].any()
+    assert torch.autograd.gradcheck(
+        lambda *inputs: render(*inputs, triangles, 8)[0], (view, colours), eps=1e-7, fast_mode=True
+    )
+
+
+def test_training_and_reconstruction_see_the_same_picture(model):
+    poses = [Pose(10 * index - 20, 5, 30 * index, 40, 30, 0.9) for index in range(10)]
+    view = place(torch.tensor(model.mean), torch.tensor(poses).float(), TORCH)
+    colours = torch.tensor(model.colour_mean).expand(len(poses), -1, -1)
+    images, _ = render(view, colours, torch.tensor(model.triangles).long(), 64)
+    for pose, image in zip(poses, images, strict=True):
+        fragments = rasterise(to_view(model.mean, pose), model.triangles, 64, 64)
+        expected = fragments.image(fragments.interpolate(model.colour_mean))
+        assert (np.abs(image.permute(1, 2, 0).numpy() - expected) > 1e-3).mean() < 1e-3
+
+
+def test_a_grid_through_pixel_centres_has_no_cracks():
+    steps = torch.arange(5) * 2 - 0.5
+    view = torch.cat([torch.cartesian_prod(steps, steps), torch.zeros(25, 1)], 1)
+    corners = torch.tensor([5 * row + column for row in range(4) for column in range(4)])[:, None]
+    triangles = torch.cat([corners + torch.tensor([0, 1, 6]), corners + torch.tensor([0, 6, 5])])
+    images, mask = render(view[None], torch.ones(1, 25, 1), triangles, 7)
+    assert mask.all()
+    assert torch.allclose(images, torch.ones(1))
+
+
+def test_a_mesh_out_of_view_gives_black_and_no_gradient():
+    view = torch.tensor([[[-9.0, 0, 0], [-5, 0, 0], [-5, 4, 0]]], requires_grad=True)
+    images, mask = render(view, torch.ones(1, 3, 3), torch.tensor([[0, 1, 2]]), 8)
+    images.sum().backward()
+    assert not (mask.any() or images.any() or view.grad.any())
+
+
+def test_pictures_and_gradients_match_the_real_pytorch3d():
+    python = os.environ.get("HERA_PYTORCH3D_PYTHON")
+    need(python, "needs HERA_PYTORCH3D_PYTHON, a Python that has PyTorch3D (see .ci/run)")
+    differences = json.loads(subprocess.check_output([python, "-m", "tests.compare_with_pytorch3d"], cwd=ROOT))
+    assert differences["covered"] > 4000
+    assert differences["mask"] <= 2
+    assert differences["pixels"] <= 5
+    assert differences["by_vertex"] < 0.01
+    assert differences["by_colour"] < 0.001
+    assert differences["losses"][0] == pytest.approx(differences["losses"][1], rel=1e-3)
