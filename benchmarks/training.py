@@ -51,7 +51,9 @@ def rendering(render: renderer.Renderer, count: int) -> Callable[[], None]:
 
 def network_and_batch(render: renderer.Renderer, count: int) -> tuple[Autoencoder, dict[str, Tensor]]:
     torch.manual_seed(0)
-    network = Autoencoder(ImageNetEncoder(MODEL, len(MODEL.modes)), MODEL, MODEL.modes, PRESETS["paper"], render)
+    network = Autoencoder(
+        ImageNetEncoder(MODEL, len(MODEL.modes), has_landmarks=True), MODEL, MODEL.modes, PRESETS["paper"], render
+    )
     images = torch.randint(256, (count, SIZE, SIZE, 3), dtype=torch.uint8)
     return network, {
         "images": images,

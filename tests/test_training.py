@@ -85,7 +85,7 @@ def test_no_whitening_trains_on_a_full_basis(labelled, model, rng, run):
         )
         == 0
     )
-    assert len(torch.load(run / "checkpoint.pt")["network"]["encoder.head.bias"]) == 6 + 60 + 40
+    assert len(torch.load(run / "checkpoint.pt")["network"]["encoder.average"]) == 6 + 60 + 40
     assert reconstruct(labelled / "left.jpg", weights=run)[0].shape.shape == (40,)
 
 
@@ -127,7 +127,7 @@ def test_two_processes_train_one_network(labelled, sample, run):
     # Alone, with half the batch, a process draws exactly the leader's pictures. So any difference came from the other.
     alone = run.parent / "alone"
     assert hera(*words, alone, "--batch", 4) == 0
-    together, apart = (torch.load(each / "checkpoint.pt")["optimiser"]["state"][61]["exp_avg"] for each in (run, alone))
+    together, apart = (torch.load(each / "checkpoint.pt")["optimiser"]["state"][0]["exp_avg"] for each in (run, alone))
     assert (together - apart).norm() > 0.05 * apart.norm()
 
 
@@ -158,10 +158,14 @@ def test_each_ear_has_twelve_rotations_within_sixty_degrees(labelled, tmp_path, 
 
 
 def test_the_pose_stays_plausible_and_the_scale_term_is_eq_18(model, rng):
-    network = Autoencoder(ImageNetEncoder(model, 40), model, model.modes, PRESETS["paper"], render).eval()
-    network.encoder.head.bias.data[[0, 1, 5, 6]] = torch.tensor([99, -99, 5, 2.0])
+    network = Autoencoder(
+        ImageNetEncoder(model, 40, has_landmarks=True), model, model.modes, PRESETS["paper"], render
+    ).eval()
+    moved = [0, 1, 5, 6]
+    network.encoder.average.data[moved] = torch.tensor([999, -999, 1, 2]) / network.encoder.average_steps[moved]
     batch = {"images": torch.zeros(1, 3, 64, 64), "landmarks": torch.rand(1, 55, 2), "is_labelled": torch.zeros(1)}
     assert network(batch["images"])[0, :2].tolist() == pytest.approx([80, -35])
+    network.encoder.average.data[:2] = 0
     terms = {name: term.item() for name, term in network.losses(batch).items()}
     assert (terms["scale"], terms["prior"], terms["landmark"]) == pytest.approx(
         ((2 - 1.5) ** 2, 2**2 / 40, 0), abs=1e-5

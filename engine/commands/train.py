@@ -29,7 +29,7 @@ def add_parser(commands: options.Commands) -> None:
     add("--init", choices=["imagenet", "shipped"], help="the weights to start from (default: imagenet)")
     add("--seed", type=int, metavar="N", help="default: 0")
     add("--batch", type=int, metavar="N", help="over all processes (default: 32)")
-    add("--rate", type=float, metavar="R", help="the peak learning rate (default: 0.0003)")
+    add("--rate", type=float, metavar="R", help="the peak learning rate (default: 0.0002)")
     add("--image-size", type=int, metavar="PX", help="default: 224; from the shipped weights it is always 128")
     add("--renderer", choices=["hera", "pytorch3d"], help="default: hera")
     add("--model", type=os.path.abspath, metavar="DIR", help="a folder with another ear model, such as an imported one")

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..geometry.arrays import Array
-from ..geometry.camera import Pose, Side, project, turn
+from ..geometry.backend import NUMPY, AnyArray, Backend
+from ..geometry.camera import Pose, Side, rotation, turn
 
 CROP_SIZE = 128
 CROP_MARGIN = 1.3  # the crop's side, in ear lengths
 _FAR_FROM_UPRIGHT = 75
-_RESTING_AZIMUTH = 30
+RESTING_AZIMUTH = 30
 
 
 @dataclass(frozen=True)
@@ -81,12 +82,20 @@ class Window:
         return Pose(pose.azimuth, pose.elevation, roll, x, y, pose.scale / self.zoom)
 
 
+def filling_box(
+    landmarks: AnyArray, angles: AnyArray, zoom: AnyArray, backend: Backend = NUMPY
+) -> tuple[AnyArray, AnyArray]:
+    """The (B, 2) positions and (B, 1) scales at which (55, 3) landmarks, turned by (B, 3) angles, fill a boxed crop."""
+    xp, seen = backend.xp, rotation(angles, backend)[:, :2] @ landmarks.T
+    low, high = xp.amin(seen, 2), xp.amax(seen, 2)
+    scale = zoom * CROP_SIZE / CROP_MARGIN / xp.amax(high - low, 1)[:, None]
+    return (CROP_SIZE - scale * (low + high)) / 2, scale
+
+
 def resting_pose(landmarks: Array, window: Window) -> Pose:
-    """The pose in which (55, 3) landmarks, on an upright head seen from a little in front, just fill a boxed window."""
-    seen = project(landmarks, Pose(_RESTING_AZIMUTH, 0, 0, 0, 0, 1))
-    scale = float(CROP_SIZE / CROP_MARGIN / np.ptp(seen, axis=0).max())
-    x, y = (CROP_SIZE - scale * (seen.min(0) + seen.max(0))) / 2
-    return window.pose_to_photo(Pose(_RESTING_AZIMUTH, 0, 0, x, y, scale))
+    """The pose in which an ear on an upright head, seen from a little in front, just fills a boxed window."""
+    angles = np.array([[RESTING_AZIMUTH, 0.0, 0.0]])
+    return window.pose_to_photo(Pose(*np.hstack([angles, *filling_box(landmarks, angles, 1)])[0].tolist()))
 
 
 def wrap_degrees(angle: float) -> float:

@@ -59,8 +59,8 @@ def optimise(
     on_checkpoint: Callable[[int], None] = lambda step: None,
 ) -> None:
     """Train in place. `folder` gets the checkpoint, `log.jsonl` and `losses.png`."""
-    if plan.batch % world.size:
-        raise HeraError(f"A batch of {plan.batch} cannot be shared evenly among {world.size} processes.")
+    if plan.batch % world.size or plan.batch < 2 * world.size:
+        raise HeraError(f"A batch of {plan.batch} does not give {world.size} processes an equal share of 2 or more.")
     on_gpu = world.device.type == "cuda"
     stepper = Stepper(network, world.device, half=on_gpu, distributed=world.size > 1)
     folder.mkdir(parents=True, exist_ok=True)

@@ -29,7 +29,7 @@ class RunSettings:
     preset: str
     steps: int | None = None  # None is the preset's own length
     batch: int = 32
-    rate: float = 3e-4
+    rate: float = 2e-4
     image_size: int = 224
     seed: int = 0
     init: str = "imagenet"

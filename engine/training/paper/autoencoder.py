@@ -13,9 +13,10 @@ import torch
 from torch import Tensor, nn
 
 from ...geometry.arrays import Array
-from ...geometry.camera import place
+from ...geometry.camera import place, rotation
+from ...geometry.mesh import vertex_normals
 from ...model.ear_model import PARAMETER_COUNT, EarModel, decode
-from ...pipeline.crop import CROP_SIZE, Window, resting_pose
+from ...pipeline.crop import CROP_SIZE, RESTING_AZIMUTH, Window, filling_box, resting_pose
 from ..backbones import ResNet18
 from ..renderer import TORCH, Renderer
 from ..step import Trainable
@@ -24,8 +25,11 @@ from .presets import Preset
 # How far azimuth and elevation may leave the resting pose. The second rotation that fits the same landmarks, from which
 # the canal is hidden, lies beyond.
 _ANGLE_REACH = (50.0, 35.0)
-# What one unit of the network's output means: degrees, crop pixels, and a share of the resting scale.
-_POSE_STEP = (25.0, 15.0, 30.0, 10.0, 10.0, 0.2)
+# What one unit of the linear layer's output means: degrees, crop pixels, a share of the scale, and SDs. Adam moves all
+# 512 weights at once, and with larger steps the pose jitters too much for the pixels to align it.
+_POSE_STEPS, _SHAPE_STEP, _COLOUR_STEP = (3.75, 1.5, 4.5, 0.15, 0.15, 0.0025), 0.05, 0.5
+_AVERAGE_STEP = 30
+_FULL_FACING = 0.5
 _SCALE_RANGE = (0.5, 1.5)
 
 
@@ -43,35 +47,38 @@ def _fix(module: nn.Module, **arrays: Array | tuple[float, ...]) -> None:
 
 
 class ImageNetEncoder(nn.Module):
-    """ResNet-18 and one linear layer. It starts by answering the mean ear at rest."""
+    """ResNet-18 and one linear layer. It starts by answering the mean ear at rest.
+
+    Position and scale are taken relative to those at which the turned ear fills the crop's box, so that learning to
+    turn does not push the ear off its place. The features are centred, which parts what differs between photos from
+    the average. Pixels alone cannot be trusted with the average pose and shape, since they always favour a smaller
+    ear: so without landmarks, those stay at rest.
+    """
 
     rest: Tensor
-    middle: Tensor
-    step: Tensor
+    landmarks: Tensor
+    steps: Tensor
+    average_steps: Tensor
 
-    def __init__(self, model: EarModel, shape_count: int) -> None:
+    def __init__(self, model: EarModel, shape_count: int, has_landmarks: bool) -> None:
         super().__init__()
-        self.backbone = ResNet18(freeze_early_layers=False)
-        self.head = nn.Linear(512, 6 + shape_count + PARAMETER_COUNT)
+        self.backbone, self.centre = ResNet18(freeze_early_layers=False), nn.BatchNorm1d(512, affine=False)
+        steps = np.r_[_POSE_STEPS, [_SHAPE_STEP] * shape_count, [_COLOUR_STEP] * PARAMETER_COUNT]
+        self.head, self.average = nn.Linear(512, len(steps), bias=False), nn.Parameter(torch.zeros(len(steps)))
         nn.init.zeros_(self.head.weight)
-        nn.init.zeros_(self.head.bias)
-        landmarks, rest = model.mean[model.landmarks], resting_pose(model.mean[model.landmarks], Window.whole_crop())
-        _fix(
-            self,
-            rest=np.array(rest),
-            middle=landmarks.mean(0, keepdims=True),
-            step=(*_POSE_STEP[:5], _POSE_STEP[5] * rest.scale),
-        )
+        is_learned = has_landmarks | (np.arange(len(steps)) >= 6 + shape_count)
+        _fix(self, steps=steps, average_steps=_AVERAGE_STEP * steps * is_learned)
+        _fix(self, rest=np.r_[RESTING_AZIMUTH, 0, 0, 0, 0, 1, 0 * steps[6:]], landmarks=model.mean[model.landmarks])
 
     def forward(self, crops: Tensor) -> Tensor:
         features = self.backbone(crops)[-1].mean((2, 3))
         with torch.autocast(crops.device.type, enabled=False):
-            values = self.head(features.float())
-            change = values[:, :6] * self.step
-            # The ear turns and grows about its middle, not its canal, so that each value does one thing.
-            pose = self.rest + change
-            drift = (place(self.middle, pose, TORCH) - place(self.middle, self.rest, TORCH))[:, 0, :2] - change[:, 3:5]
-            return torch.cat([pose[:, :3], pose[:, 3:5] - drift, pose[:, 5:], values[:, 6:]], 1)
+            values = (
+                self.rest + self.head(self.centre(features.float())) * self.steps + self.average * self.average_steps
+            )
+            angles, offset, zoom = values[:, :6].split([3, 2, 1], 1)
+            position, scale = filling_box(self.landmarks, angles, zoom, TORCH)
+            return torch.cat([angles, position + offset, scale, values[:, 6:]], 1)
 
 
 class Autoencoder(Trainable):
@@ -82,7 +89,7 @@ class Autoencoder(Trainable):
     to_whitened: Tensor
     colour_mean: Tensor
     colour_modes: Tensor
-    is_pinna: Tensor
+    pinna_normals: Tensor
     triangles: Tensor
     landmarks: Tensor
     rest: Tensor
@@ -95,7 +102,7 @@ class Autoencoder(Trainable):
         deviations = np.ones(len(modes)) if preset.whitened else np.maximum(np.linalg.norm(modes, axis=(1, 2)), 1)
         basis = modes / deviations[:, None, None]
         to_whitened = basis.reshape(len(basis), -1) @ np.linalg.pinv(model.modes.reshape(PARAMETER_COUNT, -1), 1e-5)
-        is_pinna = np.isin(np.arange(len(model.mean)), model.pinna)[:, None] * 1.0
+        is_pinna = np.isin(np.arange(len(model.mean)), model.pinna)[:, None]
         rest = np.array(resting_pose(model.mean[model.landmarks], Window.whole_crop()))
         _fix(
             self,
@@ -106,7 +113,12 @@ class Autoencoder(Trainable):
             rest=rest,
             reach=_ANGLE_REACH,
         )
-        _fix(self, colour_mean=model.colour_mean, colour_modes=model.colour_modes, is_pinna=is_pinna)
+        _fix(
+            self,
+            colour_mean=model.colour_mean,
+            colour_modes=model.colour_modes,
+            pinna_normals=is_pinna * vertex_normals(model.mean, model.triangles),
+        )
         _fix(self, triangles=model.triangles, landmarks=model.landmarks)
 
     def encode(self, crops: Tensor) -> Code:
@@ -123,10 +135,12 @@ class Autoencoder(Trainable):
         """The pictures from 0 to 1, their masks and the (B, 55, 2) landmarks (eqs. 11 to 13)."""
         view = place(decode(self.mean, self.basis, code.shape), code.pose, TORCH)
         colours = decode(self.colour_mean, self.colour_modes, code.colour)
-        # The collar hides what lies behind it, but in a photo it is often hair, so it is left out of the mask.
-        painted = torch.cat([colours, self.is_pinna.expand(len(colours), -1, -1)], 2)
+        # The mask fades out towards the silhouette. A hard edge has no gradient, and without one the ear swells past
+        # its outline. The collar is left out, as in a photo it is often hair.
+        facing = rotation(code.pose[:, :3], TORCH)[:, 2] @ self.pinna_normals.T
+        painted = torch.cat([colours, (facing / _FULL_FACING).clamp(0, 1)[..., None]], 2)
         images, _ = self._render(view * (size / CROP_SIZE), painted, self.triangles, size)
-        return images[:, :3], images[:, 3:].detach(), view[:, self.landmarks, :2]
+        return images[:, :3], images[:, 3:], view[:, self.landmarks, :2]
 
     def losses(self, batch: dict[str, Tensor]) -> dict[str, Tensor]:
         """The unweighted terms of eq. 14."""

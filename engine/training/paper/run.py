@@ -88,7 +88,7 @@ def _encoder(settings: RunSettings, model: EarModel, shape_count: int) -> torch.
         whole = Encoder(len(EarModel.load(SHIPPED_WEIGHTS / ear_model.FILE_NAME).encoded_points))
         onnx_files.load_weights(whole, SHIPPED_WEIGHTS / ENCODER_FILE)
         return CodeOnly(whole)
-    encoder = ImageNetEncoder(model, shape_count)
+    encoder = ImageNetEncoder(model, shape_count, has_landmarks=PRESETS[settings.preset].landmark > 0)
     encoder.backbone.load_imagenet()
     return encoder
 
@@ -99,7 +99,7 @@ def _save_picture(network: Autoencoder, crops: Array, folder: Path, step: int) -
     inputs = torch.from_numpy(crops).to(network.mean.device).permute(0, 3, 1, 2).float()
     images, mask, _ = network.decode(network.eval().encode(inputs), inputs.shape[-1])
     network.train()
-    pairs = torch.cat([inputs, torch.lerp(0.45 * inputs, 255 * images.clamp(0, 1), mask)], 2)
+    pairs = torch.cat([inputs, torch.lerp(0.45 * inputs, 255 * images.clamp(0, 1), (mask > 0).float())], 2)
     folder.mkdir(exist_ok=True)
     with replacing(folder / f"step_{step:07}.jpg") as partial_file:
         Image.fromarray(np.hstack(list(pairs.permute(0, 2, 3, 1).byte().cpu().numpy()))).save(partial_file, quality=90)

@@ -23,7 +23,7 @@ from ...synthetic.picture import EarLabel, Picture
 LONDON, FAIRFACE = "london/train", "fairface/likely_ears"
 # An ear's length over the photo's height. Both collections frame the head alike in every photo.
 _EAR_LENGTHS = {LONDON: (0.09, 0.2), FAIRFACE: (0.17, 0.55)}
-_LONDON_SIZE = 810
+LONDON_SIZE, _LONDON_FULL_SIZE = 810, 1350
 
 
 def photos_in(data: Path, folder: str) -> list[Path]:
@@ -79,8 +79,9 @@ def labelled_pictures(model: EarModel, fits: list[PhotoFit], data: Path) -> list
     collections: dict[str, list[Picture]] = {LONDON: [], FAIRFACE: []}
     for name, found in by_photo.items():
         folder, image = name.rpartition("/")[0], np.asarray(read_photo(data / name))
-        zoom = _LONDON_SIZE / len(image) if folder == LONDON else 1
-        image = cv2.resize(image, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_AREA)
+        zoom = LONDON_SIZE / _LONDON_FULL_SIZE if folder == LONDON else 1
+        if folder == LONDON:
+            image = cv2.resize(image, (LONDON_SIZE, LONDON_SIZE), interpolation=cv2.INTER_AREA)
         alpha = _without_studio_wall(image) if folder == LONDON else _feathered(len(image))
         ears = []
         for each in found:
