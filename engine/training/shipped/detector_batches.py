@@ -11,12 +11,13 @@ from ...pipeline.detect import CHANNELS, LONGEST_EAR, SHORTEST_EAR, STRIDE, USUA
 from ...synthetic.camera_faults import spoil
 from ...synthetic.noise import log_uniform
 from ...synthetic.picture import Picture
-from .sources import Sources, blank_outside, cut_out, pick, place
+from .sources import Sources, blank_outside, cut_out, pick, place, view_of
 
 _TILE = 112
 _CELLS = _TILE // STRIDE
 _CENTRES = (np.stack(np.meshgrid(np.arange(_CELLS), np.arange(_CELLS))) + 0.5) * STRIDE
 _REAL_SHARE = 0.55
+_LOOKALIKE_SHARE = 0.2
 
 
 class DetectorBatches:
@@ -33,13 +34,23 @@ class DetectorBatches:
     def _tile(self, rng: Generator) -> tuple[Array, Array, Array]:
         sources, kind = self._sources, rng.random()
         targets, counted = np.zeros((_CELLS, _CELLS, CHANNELS)), np.ones((_CELLS, _CELLS, 1))
-        if kind < 0.14:
+        if sources.lookalikes and rng.random() < _LOOKALIKE_SHARE:
+            image = self._lookalike(rng)
+        elif kind < 0.14:
             image = sources.backdrop(rng, _TILE, cluttered=True)
         elif kind < 0.2:
             image = cut_out(rng, pick(rng, sources.faces), _TILE, log_uniform(rng, 0.6, 2.5))
         else:
             image = self._with_ears(rng, targets, counted)
         return spoil(rng, image, coarsest=1.4), targets, counted
+
+    def _lookalike(self, rng: Generator) -> Array:
+        lookalike = pick(rng, self._sources.lookalikes)
+        zoom = lookalike.window.length / log_uniform(rng, SHORTEST_EAR, LONGEST_EAR)
+        linear = zoom * turn(rng.choice([rng.normal(0, 15), rng.uniform(0, 360)])) * [rng.choice([-1, 1]), 1]
+        return view_of(
+            lookalike.image, np.c_[linear, lookalike.window.centre - linear @ rng.uniform(0.3, 0.7, 2) * _TILE], _TILE
+        )
 
     def _choose(self, rng: Generator) -> Picture:
         sources = self._sources

@@ -13,9 +13,10 @@ from ...pipeline.crop import CROP_SIZE, Window
 from ...synthetic.camera_faults import spoil
 from ...synthetic.noise import log_uniform
 from ...synthetic.picture import EarLabel, Picture
-from .sources import Sources, blank_outside, cut_out, pick, place
+from .sources import Sources, blank_outside, cut_out, pick, place, view_of
 
-_NOT_EAR_SHARE = 0.13
+_NOT_EAR_SHARE = 0.25
+_LOOKALIKE_SHARE = 0.65
 _REAL_SHARE = 0.35
 _COLOUR_NOISE = 0.12
 
@@ -60,7 +61,10 @@ class EncoderBatches:
     def _not_ear(self, rng: Generator) -> tuple[Array, float, Array, Array]:
         picture, ear = self._choose(rng)
         true, kind = ear.window, rng.random()
-        if kind < 0.3:
+        if self._sources.lookalikes and rng.random() < _LOOKALIKE_SHARE:
+            lookalike = pick(rng, self._sources.lookalikes)
+            image = view_of(lookalike.image, lookalike.jittered(rng).matrix(), CROP_SIZE)
+        elif kind < 0.3:
             image = self._sources.backdrop(rng, CROP_SIZE, cluttered=True)
         elif kind < 0.5:
             image = cut_out(rng, pick(rng, self._sources.faces), CROP_SIZE, log_uniform(rng, 1, 2.5))

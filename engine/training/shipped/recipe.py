@@ -33,6 +33,7 @@ from .detector import Detector
 from .detector_batches import DetectorBatches
 from .encoder import Encoder, Encoding
 from .encoder_batches import EncoderBatches
+from .lookalikes import Lookalike, load_lookalikes, mine_lookalikes
 from .sources import Sources
 
 
@@ -50,7 +51,8 @@ ROUNDS = (
     {DETECTOR_FILE: Schedule(4500, 32, 8e-4), ENCODER_FILE: Schedule(1400, 24, 5e-4)},
 )
 _WARM_UP_STEPS = 60
-_RENDERS_PER_STEP = 20
+_PICTURES_PER_STEP = 20
+_FACES_SEARCHED = 250
 
 
 class ShippedRun:
@@ -110,6 +112,7 @@ class ShippedRun:
                 sources.real = real_photos.labelled_pictures(
                     model, photo_fits.load_fits(folder / photo_fits.FILE_NAME), self._data
                 )
+                sources.lookalikes = self._lookalikes(number)
         batches: BatchMaker = DetectorBatches(sources) if file == DETECTOR_FILE else EncoderBatches(sources, model)
         steps = self._settings.steps or schedule.steps
         plan = Plan(steps, schedule.batch, partial(_rate_at, schedule.rate, steps), seed)
@@ -118,11 +121,25 @@ class ShippedRun:
             outputs = ["map"] if file == DETECTOR_FILE else list(Encoding._fields)
             onnx_files.export(network, folder / file, CROP_SIZE, outputs, any_size=file == DETECTOR_FILE)
 
+    def _lookalikes(self, number: int) -> list[Lookalike]:
+        images, path = (
+            self._sources.backgrounds + self._sources.faces[:_FACES_SEARCHED],
+            self._round_folder(number) / "lookalikes.npy",
+        )
+        if not path.exists():
+            mine_lookalikes(Reconstructor(self._round_folder(number - 1)).runtime, images[: self._most_pictures], path)
+        return load_lookalikes(images, path)
+
+    @property
+    def _most_pictures(self) -> int:
+        """A short run need not prepare more than it can use."""
+        return (self._settings.steps or RENDERED_EARS) * _PICTURES_PER_STEP
+
     @cached_property
     def _sources(self) -> Sources:
         model_file = self._round_folder(self._rounds[0]) / ear_model.FILE_NAME
         render = partial(rendered_pictures, model_file, self._data, self._folder / "pictures")
-        most = (self._settings.steps or RENDERED_EARS) * _RENDERS_PER_STEP
+        most = self._most_pictures
         ears, heads = render("ear", min(most, RENDERED_EARS)), render("head", min(most, RENDERED_HEADS))
         return Sources(ears, heads, real_photos.backgrounds(self._data), real_photos.face_middles(self._data))
 

@@ -12,6 +12,7 @@ from ...geometry.camera import turn
 from ...synthetic.noise import blotches, log_uniform
 from ...synthetic.picture import Picture
 from ..warp import warp
+from .lookalikes import Lookalike
 
 T = TypeVar("T")
 
@@ -23,6 +24,7 @@ class Sources:
     backgrounds: list[Array]  # RGB
     faces: list[Array]  # RGB middles of real faces, which hold no ear
     real: list[list[Picture]] = field(default_factory=list)  # model-labelled photos, by collection
+    lookalikes: list[Lookalike] = field(default_factory=list)
 
     def backdrop(self, rng: Generator, size: int, cluttered: bool = False) -> Array:
         """A square RGB picture without ears."""
@@ -57,6 +59,11 @@ def place(image: Array, matrix: Array, backdrop: Array, border: int = cv2.BORDER
     warped = warp(image, matrix, len(backdrop), border)
     alpha = warped[..., 3].astype(np.float32) / 255
     return cv2.blendLinear(np.ascontiguousarray(warped[..., :3]), backdrop, alpha, 1 - alpha)
+
+
+def view_of(image: Array, matrix: Array, size: int) -> Array:
+    """A square of an RGB image, black beyond its edge. `matrix` maps the square's pixels to the image's."""
+    return place(cv2.cvtColor(image, cv2.COLOR_RGB2RGBA), matrix, np.zeros((size, size, 3), np.uint8))
 
 
 def blank_outside(image: Array, low: Array, high: Array) -> None:

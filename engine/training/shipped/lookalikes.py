@@ -1,0 +1,58 @@
+"""Things that the networks take for ears: elbows, eyes, wheels, folds. Random clutter is too easy to teach them that."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+from numpy.random import Generator
+from PIL import Image
+from tqdm import tqdm
+
+from ...files import replacing
+from ...geometry.arrays import Array
+from ...geometry.camera import SIDES
+from ...pipeline.crop import Window
+from ...pipeline.detect import detect
+from ...pipeline.encode import encode
+from ...pipeline.runtime import Runtime
+
+_ZOOMS = (1.0, 1.6)
+_MOST_IN_A_VIEW = 5
+
+
+@dataclass(frozen=True)
+class Lookalike:
+    image: Array
+    window: Window
+
+    def jittered(self, rng: Generator) -> Window:
+        window = self.window
+        x, y = window.centre + rng.normal(0, 0.05 * window.length, 2)
+        return replace(
+            window, x=x, y=y, length=window.length * np.exp(rng.normal(0, 0.1)), roll=window.roll + rng.normal(0, 10)
+        )
+
+
+def mine_lookalikes(runtime: Runtime, images: list[Array], path: Path) -> None:
+    """Search pictures that hold no ear. A few backgrounds do show one, so an upright ear that is beyond doubt is spared."""
+    rows = []
+    for index, image in enumerate(tqdm(images, "Searching for lookalikes", mininterval=2)):
+        for zoom in _ZOOMS:
+            photo = Image.fromarray(image).resize((round(zoom * image.shape[1]), round(zoom * image.shape[0])))
+            for candidate in detect(runtime, photo, max(photo.size))[:_MOST_IN_A_VIEW]:
+                sighting = encode(runtime, photo, candidate.window)
+                is_real = candidate.score > 0.7 and sighting.presence > 0.9 and abs(candidate.window.roll) < 45
+                if not is_real and (sighting.presence > 0.05 or candidate.score > 0.3):
+                    window = sighting.ear_window if sighting.presence > 0.3 else candidate.window
+                    rows.append(
+                        [index, SIDES.index(window.side), *window.centre / zoom, window.length / zoom, window.roll]
+                    )
+    with replacing(path) as partial:
+        np.save(partial, np.array(rows).reshape(-1, 6))
+
+
+def load_lookalikes(images: list[Array], path: Path) -> list[Lookalike]:
+    return [
+        Lookalike(images[int(index)], Window(x, y, length, roll, SIDES[int(side)]))
+        for index, side, x, y, length, roll in np.load(path)
+    ]
