@@ -28,7 +28,8 @@ _EFFORTS: dict[Quality, _Effort] = {
 }
 _SURE_SCORE = 0.45
 _MOST_EARS = 24
-_LEAST_BELIEF = 0.3
+_LEAST_BELIEF = 0.4
+_MOST_BLUR = 0.055  # ear lengths; points any less certain outline nothing
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,7 @@ def find_ears(runtime: Runtime, photo: Image.Image, settings: Settings, long_sid
         if any(_same_place(found.sighting.ear_window, candidate.window) for found in findings):
             continue
         finding = _check(runtime, photo, candidate, settings, effort)
-        if finding.belief >= _LEAST_BELIEF:
+        if finding.belief >= _LEAST_BELIEF and finding.sighting.blur < _MOST_BLUR:
             findings.append(finding)
     findings.sort(key=lambda finding: -finding.confidence)
     windows = [finding.sighting.ear_window for finding in findings]

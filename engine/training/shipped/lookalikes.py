@@ -1,4 +1,4 @@
-"""Things that the networks take for ears: elbows, eyes, wheels, folds. Random clutter is too easy to teach them that."""
+"""Things that the networks take for ears, such as elbows and eyes. Random clutter is too easy to teach them that."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -34,7 +34,7 @@ class Lookalike:
 
 
 def mine_lookalikes(runtime: Runtime, images: list[Array], path: Path) -> None:
-    """Search pictures that hold no ear. A few backgrounds do show one, so an upright ear that is beyond doubt is spared."""
+    """Search pictures that hold no ear. A few backgrounds do, so an upright ear that is beyond doubt is spared."""
     rows = []
     for index, image in enumerate(tqdm(images, "Searching for lookalikes", mininterval=2)):
         for zoom in _ZOOMS:
