@@ -21,6 +21,7 @@ from engine.training import renderer
 from engine.training.paper.autoencoder import Autoencoder, ImageNetEncoder
 from engine.training.paper.presets import PRESETS
 from engine.training.step import Stepper
+from engine.training.winograd import Conv3x3
 
 from .timing import seconds
 
@@ -71,6 +72,9 @@ def our_step(count: int, half: bool) -> Callable[[], None]:
 def papers_step(render: renderer.Renderer, count: int) -> Callable[[], None]:
     """The same network and losses in plain eager torch, as the paper ran them."""
     network, batch = network_and_batch(render, count)
+    for layer in network.modules():
+        if isinstance(layer, Conv3x3):
+            layer.eval()  # which makes it torch's own convolution
     optimiser = torch.optim.Adam(network.to(DEVICE).parameters(), RATE)
 
     def step() -> None:
@@ -99,8 +103,8 @@ def main() -> None:
         print(f"{name:34}{1000 * each:10.2f} ms an image {1 / each:9.2f} images/s", flush=True)
         return each
 
-    render = report("Rendering, ours", rendering(renderer.render, count), count, 9)
     step = report("Training step, ours, fp32", our_step(count, half=False), count, 5)
+    render = report("Rendering, ours", rendering(renderer.render, count), count, 9)
     peak = torch.cuda.max_memory_allocated() if on_gpu else 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     print(f"Peak memory so far: {peak / 1e9:.2f} GB")
     report(f"Training step, ours, bf16, batch {half_count}", our_step(half_count, half=True), half_count, 1)

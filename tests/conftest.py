@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from hera_engine.commands.main import main
 from hera_engine.export.pts import write_pts
+from hera_engine.geometry.camera import turn
 from hera_engine.model.ear_model import FILE_NAME, EarModel
 from hera_engine.pipeline.settings import SHIPPED_WEIGHTS
 from hypothesis import settings
@@ -75,13 +76,14 @@ def hera(*words):
 
 @pytest.fixture(scope="session")
 def labelled(sample, sample_ear, tmp_path_factory):
-    """The sample, whole and cropped, mirrored and darkened, with its own fitted landmarks as labels."""
+    """The sample, whole and cropped, mirrored, tilted and darkened, with its own fitted landmarks as labels."""
     folder, photo, points = tmp_path_factory.mktemp("labelled"), Image.open(sample), sample_ear.landmarks
+    middle = np.array(photo.size) / 2
     for name, (picture, label) in {
         "whole": (photo, points),
         "left": (photo.transpose(Image.Transpose.FLIP_LEFT_RIGHT), points * [-1, 1] + [photo.width, 0]),
         "cropped": (photo.crop((150, 190, 430, 550)), points - [150, 190]),
-        "dark": (photo.reduce(2).point(lambda level: level * 0.6), points / 2),
+        "dark": (photo.rotate(-25).point(lambda level: level * 0.6), (points - middle) @ turn(25).T + middle),
     }.items():
         picture.save(folder / f"{name}.jpg")
         write_pts(label, folder / f"{name}.pts")

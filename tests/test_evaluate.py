@@ -32,9 +32,17 @@ def test_ibugs_layout_is_scored_on_its_test_half_over_the_ears_found(
     assert 0 < scores["baseline"]["mean"] < scores["mean"], "the baseline follows the label's box"
     assert sorted(path.name for path in (tmp_path / "plots").iterdir()) == ["ced.png", "worst.png"]
 
+
+def test_the_true_box_scores_an_ear_too_small_to_find(sample, sample_ear, tmp_path, capsys):
+    scene = Image.new("RGB", (9000, 400), "grey")
+    scene.paste(Image.open(sample).reduce(6))
+    scene.save(tmp_path / "far.png")
+    write_pts(sample_ear.landmarks / 6, tmp_path / "far.pts")
+    assert hera("evaluate", tmp_path) == 0
+    assert "Found 0 of 1" in capsys.readouterr().out
     assert hera("evaluate", tmp_path, "--true-box") == 0
     table = capsys.readouterr().out
-    assert "Found 4 of 4" in table or "Found 3 of 4" in table
+    assert "Found 1 of 1" in table
     assert "Mean ear" in table
 
 

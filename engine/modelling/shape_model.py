@@ -1,8 +1,10 @@
 """Assembles the ear model's geometry."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from ..geometry.arrays import Array
+from ..geometry.arrays import Array, single
 from ..model.ear_model import PARAMETER_COUNT, EarModel
 from . import markup
 from .cage import loft
@@ -42,4 +44,7 @@ def build_shape_model(head: IctHead) -> tuple[EarModel, Array]:
         parts=parts,
     )
     size = MEAN_HEIGHT_MM / model.height(np.zeros(PARAMETER_COUNT))
-    return model.resized(size), size * np.array([subdivide @ mode for mode in all_modes], np.float32)
+    model = model.resized(size)
+    # Rounded as the file will be, so that colours are sampled alike from a fresh model and a loaded one.
+    model = replace(model, modes=single(model.modes.astype(np.float16)))
+    return model, size * np.array([subdivide @ mode for mode in all_modes], np.float32)

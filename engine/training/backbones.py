@@ -6,9 +6,12 @@ from torch import Tensor, nn, tensor
 from torch.nn.functional import max_pool2d, relu, relu6
 
 from ..errors import HeraError
+from .winograd import Conv3x3
 
 
 def _conv(inputs: int, outputs: int, size: int, stride: int = 1, groups: int = 1) -> nn.Conv2d:
+    if (size, stride, groups) == (3, 1, 1):
+        return Conv3x3(inputs, outputs)
     return nn.Conv2d(inputs, outputs, size, stride, size // 2, groups=groups, bias=False)
 
 
@@ -64,7 +67,8 @@ class _Residual(nn.Module):
         self.downsample = nn.Sequential(*shortcut)
 
     def forward(self, features: Tensor) -> Tensor:
-        return relu(self.downsample(features) + self.bn2(self.conv2(relu(self.bn1(self.conv1(features))))))
+        change = self.bn2(self.conv2(self.bn1(self.conv1(features)).relu_()))
+        return change.add_(self.downsample(features)).relu_()
 
 
 class ResNet18(Backbone):
@@ -83,7 +87,8 @@ class ResNet18(Backbone):
 
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Features at strides 8, 16 and 32."""
-        fine = self.layer2(self.layer1(max_pool2d(relu(self.bn1(self.conv1(self.standardise(images)))), 3, 2, 1)))
+        # Pooling before the ReLU gives the same values from a quarter of the work.
+        fine = self.layer2(self.layer1(relu(max_pool2d(self.bn1(self.conv1(self.standardise(images))), 3, 2, 1))))
         middle = self.layer3(fine)
         return fine, middle, self.layer4(middle)
 

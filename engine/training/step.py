@@ -2,11 +2,22 @@
 
 from __future__ import annotations
 
+import ctypes
+import platform
+
 import torch
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
 _HEAD_RATE = 3
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from glibc's malloc.h
+
+
+def _reuse_freed_memory() -> None:
+    """glibc hands each large tensor back to the system, and a step then loses much time to page faults."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_MMAP_MAX, 0)
+        ctypes.CDLL(None).mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
 
 
 class Trainable(nn.Module):
@@ -39,6 +50,8 @@ class Stepper:
 
     def __init__(self, network: Trainable, device: torch.device, half: bool, distributed: bool = False) -> None:
         self.network, self._device, self._half = network, device, half
+        if device.type == "cpu":
+            _reuse_freed_memory()
         network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
         learning = {name: weight for name, weight in network.named_parameters() if weight.requires_grad}
         self._weights = list(learning.values())
