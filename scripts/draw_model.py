@@ -21,7 +21,7 @@ WIDTH, HEIGHT = 440, 620
 def draw(model: EarModel, shape: Array, colour: Array, azimuth: float) -> Array:
     vertices = model.vertices(shape) - model.mean.mean(0)
     fragments = rasterise(
-        to_view(vertices, Pose(azimuth, 0, 0, WIDTH / 2, HEIGHT / 2, 8)), model.triangles, HEIGHT, WIDTH
+        to_view(vertices, Pose(azimuth, 0, 0, WIDTH / 2, HEIGHT / 2, 7.4)), model.triangles, HEIGHT, WIDTH
     )
     normals = vertex_normals(vertices, model.triangles) @ view_axes(azimuth, 0).T
     light = 0.45 + 0.45 * np.maximum(normals @ [-0.25, -0.6, 0.75], 0) + 0.25 * np.abs(normals[:, 2])

@@ -8,7 +8,7 @@ from PIL import Image
 from ..errors import HeraError
 from ..export.pts import read_pts
 from ..geometry.arrays import Array
-from ..pipeline.photo import read_photo
+from ..pipeline.photo import read_one_of_many
 
 _MOST_NAMED = 30
 
@@ -28,10 +28,7 @@ def label_file(photo: Path) -> Path | None:
 
 def read_labelled(path: Path) -> tuple[Image.Image, Array | None]:
     """A photo, and its landmarks if it has any. An error names the file at fault."""
-    try:
-        photo = read_photo(path)
-    except HeraError as error:
-        raise HeraError(f"{path}: {error}") from error
+    photo = read_one_of_many(path)
     if (pts := label_file(path)) is None:
         return photo, None
     points = read_pts(pts)

@@ -12,7 +12,7 @@ from ..errors import HeraError
 from ..geometry.arrays import Array
 from ..model.ear_model import PARAMETER_COUNT, EarModel, padded
 from ..pipeline.colour import sample_colours
-from ..pipeline.photo import read_photo
+from ..pipeline.photo import read_one_of_many
 from .photo_fits import PhotoFit
 from .subdivision import neighbour_average
 from .variation import principal_modes
@@ -47,10 +47,7 @@ def with_colour_model(model: EarModel, fits: list[PhotoFit], data: Path) -> tupl
 
 def _whole_ear(model: EarModel, found: PhotoFit, data: Path, roughness: sparse.sparray) -> Array:
     """Every vertex's colour. What the photo does not show fades smoothly to the ear's lit skin."""
-    try:
-        photo = read_photo(data / found.photo)
-    except HeraError as error:
-        raise HeraError(f"{data / found.photo}: {error}") from error
+    photo = read_one_of_many(data / found.photo)
     colours, trust = sample_colours(model, photo, found.fit, found.side)
     shown = colours[trust >= min(0.5, trust.max())]
     by_lightness = shown[np.argsort(shown @ _LUMA)]

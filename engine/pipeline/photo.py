@@ -3,6 +3,7 @@
 import io
 import math
 from os import PathLike
+from pathlib import Path
 
 import numpy as np
 from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
@@ -43,6 +44,14 @@ def read_photo(source: PhotoSource) -> Image.Image:
         raise HeraError(f"The file is empty, or not one of these: {', '.join(_FORMATS)}.") from error
     except (OSError, ValueError, SyntaxError, ImageCms.PyCMSError) as error:
         raise HeraError(f"The photo cannot be read: {getattr(error, 'strerror', None) or error}.") from error
+
+
+def read_one_of_many(path: Path) -> Image.Image:
+    """`read_photo`, with an error that says which file is at fault."""
+    try:
+        return read_photo(path)
+    except HeraError as error:
+        raise HeraError(f"{path}: {error}") from error
 
 
 def normalise(image: Image.Image) -> Image.Image:

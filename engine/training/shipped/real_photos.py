@@ -14,7 +14,7 @@ from ...model.ear_model import EarModel
 from ...modelling.ict import IctHead
 from ...modelling.photo_fits import PhotoFit
 from ...pipeline.crop import Window
-from ...pipeline.photo import read_photo
+from ...pipeline.photo import read_one_of_many
 from ...pipeline.reconstructor import Reconstructor
 from ...pipeline.search import find_ears
 from ...pipeline.settings import Settings
@@ -39,11 +39,11 @@ def check_layout(data: Path) -> None:
 
 
 def backgrounds(data: Path) -> list[Array]:
-    return [np.asarray(read_photo(path)) for path in photos_in(data, "backgrounds")]
+    return [np.asarray(read_one_of_many(path)) for path in photos_in(data, "backgrounds")]
 
 
 def face_middles(data: Path) -> list[Array]:
-    return [np.asarray(read_photo(path))[25:200, 55:170].copy() for path in photos_in(data, "fairface/other")]
+    return [np.asarray(read_one_of_many(path))[25:200, 55:170].copy() for path in photos_in(data, "fairface/other")]
 
 
 def label_photos(reconstructor: Reconstructor, data: Path) -> list[PhotoFit]:
@@ -51,7 +51,7 @@ def label_photos(reconstructor: Reconstructor, data: Path) -> list[PhotoFit]:
     fits = []
     for folder in (LONDON, FAIRFACE):
         for path in tqdm(photos_in(data, folder), f"Labelling {folder}", mininterval=2):
-            photo = read_photo(path)
+            photo = read_one_of_many(path)
             # Every ear here is large, so the search can start from a small copy.
             for finding in find_ears(reconstructor.runtime, photo, Settings(), long_side=256):
                 sighting = finding.sighting
@@ -78,7 +78,7 @@ def labelled_pictures(model: EarModel, fits: list[PhotoFit], data: Path) -> list
         by_photo[each.photo].append(each)
     collections: dict[str, list[Picture]] = {LONDON: [], FAIRFACE: []}
     for name, found in by_photo.items():
-        folder, image = name.rpartition("/")[0], np.asarray(read_photo(data / name))
+        folder, image = name.rpartition("/")[0], np.asarray(read_one_of_many(data / name))
         zoom = LONDON_SIZE / _LONDON_FULL_SIZE if folder == LONDON else 1
         if folder == LONDON:
             image = cv2.resize(image, (LONDON_SIZE, LONDON_SIZE), interpolation=cv2.INTER_AREA)
