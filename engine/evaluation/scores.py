@@ -55,7 +55,7 @@ def run_cases(
         ears = reconstruct(photo, replace(settings, box=tuple(box.tolist())) if true_box else settings)
         errors = [landmarks.landmark_error(ear.landmarks, true) for ear in ears]
         found = ears[int(np.argmin(errors))].landmarks if min(errors, default=np.inf) < MISSED_FROM else None
-        rest = resting_pose(mean, Window.boxed(box, side, Window.around(true, side).roll))
+        rest = resting_pose(mean, Window.boxed_around(true, side))
         cases.append(Case(photo, true, found, project(mean, rest, side)))
     return cases
 

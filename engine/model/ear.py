@@ -61,7 +61,7 @@ class Ear:
         """(V, 3) sRGB from 0 to 1."""
         return self.model.colours(self.colour)
 
-    @property
+    @cached_property
     def pixels(self) -> Array:
         """(V, 2) where each vertex lies in the photo."""
         return project(self._surface, self.pose, self.side)

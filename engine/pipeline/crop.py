@@ -7,6 +7,7 @@ import numpy as np
 from ..geometry.arrays import Array
 from ..geometry.backend import NUMPY, AnyArray, Backend
 from ..geometry.camera import Pose, Side, rotation, turn
+from ..model.landmarks import bounding_box
 
 CROP_SIZE = 128
 CROP_MARGIN = 1.3  # the crop's side, in ear lengths
@@ -38,6 +39,10 @@ class Window:
         x, y = (box[:2] + box[2:]) / 2
         turned = 90.0 * round(roll / 90) if abs(roll) > _FAR_FROM_UPRIGHT else 0.0
         return cls(float(x), float(y), float((box[2:] - box[:2]).max()), turned, side)
+
+    @classmethod
+    def boxed_around(cls, landmarks: Array, side: Side) -> "Window":
+        return cls.boxed(bounding_box(landmarks), side, cls.around(landmarks, side).roll)
 
     @classmethod
     def whole_crop(cls) -> "Window":

@@ -44,9 +44,7 @@ def cut_out_ears(photos: list[Path], folder: Path, image_size: int) -> list[Foun
     ears, points, patch_size = [], [], round(_PATCH_REACH * image_size)
     with replacing(folder / PATCHES_FILE) as partial, partial.open("wb") as patches:
         for ear, photo in _ears_in(photos, faults):
-            window = Window.boxed(
-                landmarks.bounding_box(ear.points), ear.side, Window.around(ear.points, ear.side).roll
-            )
+            window = Window.boxed_around(ear.points, ear.side)
             window = replace(window, length=window.length * _PATCH_REACH)
             patches.write(crop(photo, window, patch_size).tobytes())
             ears.append(ear)
