@@ -22,8 +22,7 @@ from ..renderer import TORCH, Renderer
 from ..step import Trainable
 from .presets import Preset
 
-# How far azimuth and elevation may leave the resting pose. The second rotation that fits the same landmarks, from which
-# the canal is hidden, lies beyond.
+# How far azimuth and elevation may leave the resting pose. Views from well behind, which hide the canal, lie beyond.
 _ANGLE_REACH = (50.0, 35.0)
 # What one unit of the linear layer's output means: degrees, crop pixels, a share of the scale, and SDs. Adam moves all
 # 512 weights at once, and with larger steps the pose jitters too much for the pixels to align it.
