@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from .pipeline.reconstructor import Reconstructor
     from .pipeline.settings import Box, Device, Quality
 
-__all__ = ["HeraError", "device_in_use", "reconstruct"]
+__all__ = ["HeraError", "device_in_use", "reconstruct", "reconstruct_same_ear"]
 
 
 def reconstruct(
@@ -33,10 +34,29 @@ def reconstruct(
     `photo` is a path, a Pillow image or a uint8 RGB array. `box` is (x0, y0, x1, y1) in pixels, `ear_height` is in mm.
     Raises HeraError if the photo or a setting is wrong. The networks stay loaded between calls.
     """
+    from .pipeline.photo import read_photo
     from .pipeline.settings import Settings
 
     settings = Settings(box, side, ear_height, quality)
-    return _reconstructor(weights, device)(photo, settings)
+    return _reconstructor(weights, device).every_ear(read_photo(photo), settings)
+
+
+def reconstruct_same_ear(
+    photos: Sequence[PhotoSource],
+    *,
+    side: Side | None = None,
+    ear_height: float | None = None,
+    quality: Quality = "best",
+    weights: str | Path | None = None,
+    device: Device = "auto",
+) -> list[Ear | None]:
+    """One ear, of one shape and colour, as it lies in each photo; None for a photo that does not show it."""
+    from .pipeline.photo import read_photo
+    from .pipeline.settings import Settings, check_photos_of_one_ear
+
+    settings = Settings(None, side, ear_height, quality)
+    check_photos_of_one_ear(len(photos), settings)
+    return _reconstructor(weights, device).same_ear([read_photo(photo) for photo in photos], settings)
 
 
 def device_in_use(*, weights: str | Path | None = None, device: Device = "auto") -> str:

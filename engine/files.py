@@ -1,9 +1,10 @@
-"""Writing files without losing any."""
+"""Writing files without losing any, and knowing which can be read."""
 
-import os
-from collections.abc import Iterator
+import hashlib
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import SupportsInt
 
 from .errors import HeraError
 
@@ -19,9 +20,25 @@ def unused(path: Path) -> Path:
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """Yield a temporary path with the same suffix, which takes `path`'s place if the block succeeds."""
-    partial = path.with_name(f".hera-{os.getpid()}{path.suffix}")
+    # Named after its target, so that a rerun takes over what a killed run left.
+    partial = path.with_name(f".hera-{hashlib.sha256(bytes(path.absolute())).hexdigest()[:12]}{path.suffix}")
     try:
         yield partial
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def write_whole(path: Path, content: bytes | Iterable[bytes]) -> None:
+    with replacing(path) as partial, partial.open("wb") as file:
+        file.writelines([content] if isinstance(content, bytes) else content)
+
+
+def digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def check_version(found: SupportsInt, known: int, source: object) -> None:
+    if int(found) > known:
+        raise HeraError(f"{source} was written by a newer HERA. Update HERA to use it.")

@@ -1,8 +1,8 @@
 """HERA in Blender. Enabling it loads no heavy library: those are imported when first needed."""
 
-from . import command_line, operators, panels, preferences, properties, session
+from . import command_line, ear_properties, operators, panels, pin_gizmos, preferences, properties, session
 
-_PARTS = (preferences, properties, operators, panels, command_line)
+_PARTS = (preferences, properties, ear_properties, operators, panels, pin_gizmos, command_line)
 
 
 def register() -> None:

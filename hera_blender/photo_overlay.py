@@ -8,9 +8,10 @@ from mathutils import Vector
 from PIL import Image
 
 from .engine.geometry.arrays import srgb_to_linear
+from .lines import draw_line
 
 _LARGEST_TEXTURE = 2048
-_BACKDROP, _BOX = (0.08, 0.08, 0.08, 1), (1, 0.6, 0.1, 1)
+_BACKDROP = (0.08, 0.08, 0.08, 1)
 _SQUARE = ((0, 0), (1, 0), (1, 1), (0, 1))
 
 
@@ -64,8 +65,4 @@ class PhotoOverlay:
         batch_for_shader(textured, "TRIS", corners, indices=halves).draw(textured)
         if self.corners:
             outline = self._rectangle(*self.corners)
-            lines: gpu.types.GPUShader = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
-            lines.uniform_float("viewportSize", (self._region.width, self._region.height))
-            lines.uniform_float("lineWidth", 3)
-            lines.uniform_float("color", _BOX)
-            batch_for_shader(lines, "LINE_STRIP", {"pos": [(x, y, 0) for x, y in outline + outline[:1]]}).draw(lines)
+            draw_line(self._region, outline + outline[:1])

@@ -1,9 +1,15 @@
 """What the user sets in the panel."""
 
+from typing import TYPE_CHECKING
+
 import bpy
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, PointerProperty, StringProperty
+from bpy.props import BoolProperty, CollectionProperty, EnumProperty, FloatProperty, PointerProperty, StringProperty
 
 from . import photos, session
+from .scene.record import active_ear
+
+if TYPE_CHECKING:
+    from .engine.pipeline.settings import Finish
 
 # Before 4.5 every path property takes `//` paths, and this option does not exist.
 PATH_OPTIONS = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5, 0) else set()
@@ -11,9 +17,16 @@ PATH_OPTIONS = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5, 0) 
 
 def _photo_chosen(self: "HeraSettings", context: bpy.types.Context) -> None:
     session.status.clear()
+    # They showed the last photo's ear.
+    self.more_photos.clear()
     # A selected reference image would otherwise still be used in its place.
     if reference := photos.selected_reference(context):
         reference.select_set(False)
+
+
+def _stiffness_changed(self: "HeraSettings", context: bpy.types.Context) -> None:
+    if (found := active_ear(context)) and any(view.pins for view in found[1].views) and bpy.ops.hera.refit.poll():  # type: ignore[attr-defined]
+        bpy.ops.hera.refit()  # type: ignore[attr-defined]
 
 
 class HeraSettings(bpy.types.PropertyGroup):
@@ -24,6 +37,7 @@ class HeraSettings(bpy.types.PropertyGroup):
         options=PATH_OPTIONS,
         update=_photo_chosen,
     )
+    more_photos: CollectionProperty(type=bpy.types.PropertyGroup)  # type: ignore[valid-type]
     side: EnumProperty(  # type: ignore[valid-type]
         name="Side",
         description="Which of the person's ears to look for",
@@ -46,6 +60,35 @@ class HeraSettings(bpy.types.PropertyGroup):
         step=50,
         precision=1,
     )
+    texture_size: EnumProperty(  # type: ignore[valid-type]
+        name="Texture",
+        description="The size of the texture that is baked from the photo and packed into the file",
+        items=[("0", "None", "Only the colour model's vertex colours")]
+        + [(str(size), f"{size} px", f"{size} by {size} pixels") for size in (512, 1024, 2048, 4096)],
+        default="1024",
+    )
+    evenness: FloatProperty(  # type: ignore[valid-type]
+        name="Even Light",
+        description="How much of the photo's light and shade the next bake takes out of the texture",
+        default=0.5,
+        min=0,
+        max=1,
+        subtype="FACTOR",
+    )
+    stiffness: FloatProperty(  # type: ignore[valid-type]
+        name="Stiffness",
+        description="How firmly the rest of the ear stays where it is when a landmark is pinned",
+        default=0.5,
+        min=0,
+        max=1,
+        subtype="FACTOR",
+        update=_stiffness_changed,
+    )
+
+    def finish(self) -> "Finish":
+        from .engine.pipeline.settings import Finish
+
+        return Finish(int(self.texture_size), self.evenness)
 
 
 def settings(context: bpy.types.Context) -> HeraSettings:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,6 +12,7 @@ import bpy
 from .preferences import preferences
 
 if TYPE_CHECKING:
+    from .engine.model.ear_model import EarModel
     from .engine.worker.client import Worker
 
 
@@ -32,19 +34,28 @@ _worker: Worker | None = None
 
 
 def worker() -> Worker:
-    from .engine.pipeline.settings import SHIPPED_WEIGHTS
     from .engine.worker.client import Worker
 
     global _worker
-    weights = Path(bpy.path.abspath(preferences().weights)) if preferences().weights else SHIPPED_WEIGHTS
-    if _worker is None or (_worker.weights != weights and not status.busy):
-        close()
-        _worker = Worker(weights)
-    _worker.wanted_device = preferences().device
+    _worker = _worker or Worker()
     return _worker
+
+
+def weights() -> Path:
+    from .engine.pipeline.settings import SHIPPED_WEIGHTS
+
+    return Path(bpy.path.abspath(preferences().weights)).absolute() if preferences().weights else SHIPPED_WEIGHTS
+
+
+@lru_cache(maxsize=1)
+def model(folder: Path) -> EarModel:
+    from .engine.model.ear_model import FILE_NAME, EarModel
+
+    return EarModel.load(folder / FILE_NAME)
 
 
 def close() -> None:
     if _worker:
         _worker.stop()
+    model.cache_clear()
     status.busy = False

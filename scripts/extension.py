@@ -14,12 +14,15 @@ from pathlib import Path
 from .environment import ROOT, version_of
 
 # NumPy is Blender's own. ONNX Runtime's other requirements serve tools that we never import.
-_RUNTIME = ("onnxruntime==1.32.0", "onnxruntime-ep-webgpu==0.5.0", "pillow==13.0.0")
+_RUNTIME = ("onnxruntime==1.32.0", "onnxruntime-ep-webgpu==0.5.0")
+_LIBRARIES = ("pillow==13.0.0", "pi-heif==1.4.0", "tqdm==4.70.2", "trimesh==5.2.6")
+# The newest that take the oldest NumPy of each Python's Blenders.
+_SCIPY = {"3.11": "scipy==1.15.3", "3.13": "scipy==1.17.1"}
 _PLATFORMS = {
     "linux-x64": (("manylinux_2_28_x86_64", "manylinux_2_27_x86_64", "manylinux2014_x86_64"), _RUNTIME),
     "windows-x64": (("win_amd64",), _RUNTIME),
     "macos-arm64": (("macosx_14_0_arm64",), _RUNTIME),
-    "macos-x64": (("macosx_13_0_x86_64",), ("onnxruntime==1.23.2", _RUNTIME[-1])),
+    "macos-x64": (("macosx_13_0_x86_64",), ("onnxruntime==1.23.2",)),
 }
 
 
@@ -82,7 +85,7 @@ def build_zip(target: Target, destination: Path) -> Path:
 def _wheels(target: Target) -> list[Path]:
     tags, requirements = _PLATFORMS[target.platform]
     wheels: list[Path] = []
-    for requirement in requirements:
+    for requirement in (*requirements, *_LIBRARIES, _SCIPY[target.python]):
         folder = ROOT / "build" / "wheels" / f"{target.platform}-{target.python}-{requirement.replace('==', '-')}"
         if not any(folder.glob("*.whl")):
             command = [

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from hera_engine import HeraError
 from hera_engine.commands.main import main
+from hera_engine.geometry.intersections import crossing_triangles
 from hera_engine.geometry.mesh import boundary_loops, face_normals, half_edges, vertex_normals
+from hera_engine.geometry.subdivision import catmull_clark
 from hera_engine.model.ear_model import EarModel
-from hera_engine.modelling.intersections import crossing_triangles
-from hera_engine.modelling.subdivision import catmull_clark
 from hera_engine.pipeline.colour import fit_colour
 
 

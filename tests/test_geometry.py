@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 from hera_engine.geometry.arrays import distance_to_polyline, linear_to_srgb, srgb_to_linear
 from hera_engine.geometry.camera import SIDES, Pose, project, view_axes
+from hera_engine.geometry.intersections import crossing_triangles
 from hera_engine.geometry.raster import rasterise, unoccluded
+from hera_engine.geometry.subdivision import catmull_clark
 from hera_engine.model.landmarks import CHAINS, NAMES, curve_error, landmark_error
-from hera_engine.modelling.intersections import crossing_triangles
-from hera_engine.modelling.subdivision import catmull_clark
 from hera_engine.pipeline.crop import Window
 from hera_engine.pipeline.fit import Evidence, Fit, fit
 from hypothesis import given

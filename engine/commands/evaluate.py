@@ -3,16 +3,20 @@
 import argparse
 import json
 import sys
+from contextlib import closing
 from pathlib import Path
 
+from ..batch.inputs import find_photos
+from ..batch.pools import LocalPool, usable_cores
 from ..errors import HeraError
 from ..evaluation.labels import label_file, split_folder
 from ..evaluation.scores import run_cases, summarise, table
 from ..files import replacing, unused
+from ..model.ear_model import FILE_NAME, EarModel
 from ..pipeline.settings import Settings
+from ..worker.job import Job
 from . import options
 from .host import Host
-from .inputs import find_photos
 
 
 def add_parser(commands: options.Commands) -> None:
@@ -39,8 +43,12 @@ def run(arguments: argparse.Namespace, host: Host) -> int:
         raise HeraError(f"No photo in {arguments.folder} has a .pts file of the same name.")
     if len(labelled) < len(photos):
         print(f"Left out {len(photos) - len(labelled)} photos that have no .pts file.", file=sys.stderr)
-    engine = host.open_engine(arguments.weights, arguments.device)
-    cases = run_cases(engine, engine.model, labelled, Settings(quality=arguments.quality), arguments.true_box)
+    model = EarModel.load(arguments.weights / FILE_NAME)
+    job = Job(
+        [], Settings(quality=arguments.quality), weights=options.weights_for_job(arguments), device=arguments.device
+    )
+    with closing(LocalPool(min(usable_cores(), len(labelled)))) as pool:
+        cases = run_cases(pool, job, model, labelled, arguments.true_box)
     print(json.dumps(summarise(cases)) if arguments.json else table(summarise(cases)))
     for path, draw in drawings.items():
         with replacing(path) as partial:

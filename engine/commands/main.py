@@ -10,7 +10,8 @@ from .host import Host
 
 _INTERRUPTED = 130
 _EXTRAS = {
-    "model": ("scipy", "cv2", "tqdm", "trimesh"),
+    "model": ("cv2",),
+    "cluster": ("distributed",),
     "plots": ("matplotlib",),
     "train": ("torch", "onnx", "safetensors", "huggingface_hub"),
 }

@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import HeraError
-from ..export.formats import MESH_WRITERS
-from ..files import replacing, unused
+from ..export.asset import Asset
+from ..export.formats import MESH_FORMATS
+from ..files import replacing, unused, write_whole
 from ..geometry.arrays import Array
 from ..geometry.camera import SIDES
 from ..model.ear import Ear
@@ -16,6 +17,8 @@ from ..model.ear_model import FILE_NAME, EarModel
 from ..modelling.full_basis import save_full_basis
 from . import options
 from .host import Host
+
+_MEAN_FORMATS = ("glb", "obj", "ply", "stl")
 
 
 def add_parser(commands: options.Commands) -> None:
@@ -48,7 +51,7 @@ def add_parser(commands: options.Commands) -> None:
 
     mean = actions.add_parser("mean", help="write the mean ear as a mesh")
     mean.add_argument(
-        "-o", "--output", required=True, type=Path, metavar="PATH", help=f"a new file: {', '.join(MESH_WRITERS)}"
+        "-o", "--output", required=True, type=Path, metavar="PATH", help=f"a new file: {', '.join(_MEAN_FORMATS)}"
     )
     mean.add_argument("--side", choices=SIDES, default="right")
     mean.set_defaults(run=run_mean)
@@ -57,27 +60,27 @@ def add_parser(commands: options.Commands) -> None:
 
 
 def run_mean(arguments: argparse.Namespace, host: Host) -> int:
-    writers = MESH_WRITERS | host.extra_writers
+    writers = {name: MESH_FORMATS[name] for name in _MEAN_FORMATS}
     if (write := writers.get(arguments.output.suffix.lower()[1:])) is None:
         raise HeraError(f"The file's name must end in one of: {', '.join(writers)}.")
     ear = Ear.mean(EarModel.load(arguments.weights / FILE_NAME), arguments.side)
-    with replacing(unused(arguments.output)) as partial:
-        write(ear, partial)
+    write_whole(unused(arguments.output), write.content(Asset(ear)))
     return 0
 
 
 def run_build(arguments: argparse.Namespace, host: Host) -> int:
-    from ..modelling import photo_fits
+    from ..modelling import photo_fits, real_ears
     from ..modelling.colour_model import with_colour_model
     from ..modelling.ict import IctHead
-    from ..modelling.shape_model import build_shape_model
+    from ..modelling.shape_model import build_shape_model, every_mode
 
-    model, all_modes = build_shape_model(IctHead.load(arguments.data))
+    ears = real_ears.load_real_ears(arguments.weights / real_ears.FILE_NAME)
+    model, further_modes = build_shape_model(IctHead.load(arguments.data), ears)
     model, covered = with_colour_model(
         model, photo_fits.load_fits(arguments.weights / photo_fits.FILE_NAME), arguments.data
     )
     print(f"The colour modes cover {covered:.1%} of the photos' variance.", file=sys.stderr)
-    return _save(model, all_modes, arguments)
+    return _save(model, every_mode(model, further_modes), arguments)
 
 
 def run_import(arguments: argparse.Namespace, host: Host) -> int:

@@ -15,6 +15,10 @@ def add_weights(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def weights_for_job(arguments: argparse.Namespace) -> str | None:
+    return None if arguments.weights == SHIPPED_WEIGHTS else str(arguments.weights.absolute())
+
+
 def add_engine(parser: argparse.ArgumentParser) -> None:
     add_weights(parser)
     parser.add_argument("--device", choices=get_args(Device), default="auto", help="default: a GPU if there is one")

@@ -2,85 +2,92 @@
 
 import argparse
 import sys
-from functools import cache, partial
+from contextlib import closing
 from pathlib import Path
-from typing import Any
 
+from ..batch.inputs import find_photos
+from ..batch.output_folder import OutputFolder
+from ..batch.pools import ClusterPool, LocalPool, usable_cores
+from ..batch.run import Batch
 from ..errors import HeraError
-from ..export.formats import FORMATS, Format, mesh_format
+from ..export.formats import BLENDER_FORMATS, SUFFIXES
 from ..geometry.camera import SIDES
-from ..pipeline.photo import read_photo
-from ..pipeline.settings import Settings
+from ..pipeline.settings import Finish, Settings, check_photos_of_one_ear
+from ..worker.job import Job
 from . import options
-from .host import Engine, Host
-from .inputs import find_photos
-from .output_folder import OutputFolder
+from .host import Host
+
+_MOST_JOBS = 256
 
 
 def add_parser(commands: options.Commands) -> None:
     parser = commands.add_parser("reconstruct", help="turn photos into 3D ears")
-    parser.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help="photos, or folders of them")
-    parser.add_argument("-o", "--output", required=True, type=Path, metavar="OUT", help="the folder for the results")
-    parser.add_argument(
-        "--format",
-        default="glb,png",
-        help=f"any of {','.join(FORMATS)}, and blend under Blender (default: %(default)s)",
+    add = parser.add_argument
+    add("inputs", nargs="+", type=Path, metavar="INPUT", help="photos, or folders of them")
+    add("-o", "--output", required=True, type=Path, metavar="OUT", help="the folder for the results")
+    add(
+        "--format", default="glb,png", help=f"any of {','.join(SUFFIXES)}; the last two need Blender (default: glb,png)"
     )
-    parser.add_argument("--box", type=_box, metavar="X0,Y0,X1,Y1", help="where the ear is, in pixels")
-    parser.add_argument("--side", choices=SIDES, help="look only for this ear of the person")
-    parser.add_argument(
-        "--ear-height", type=float, metavar="MM", help="top of the helix to bottom of the lobe (default: about 62)"
-    )
+    add("--box", type=_numbers, metavar="X0,Y0,X1,Y1", help="where the ear is, in pixels")
+    add("--side", choices=SIDES, help="look only for this ear of the person")
+    add("--same-ear", action="store_true", help="the photos all show one ear, and share one shape and texture")
+    add("--ear-height", type=float, metavar="MM", help="top of the helix to bottom of the lobe (default: about 62)")
+    add("--ruler", type=_numbers, metavar="X0,Y0,X1,Y1,MM", help="two points beside the ear, and their distance")
+    add("--texture-size", type=int, default=Finish.texture_size, metavar="PX", help="0 for none (default: %(default)s)")
+    add("--even-light", type=float, default=Finish.evenness, metavar="SHARE", help="0 to 1 (default: %(default)s)")
+    add("--mirror", action="store_true", help="deliver the meshes as the other ear")
+    add("--low-poly", action="store_true", help="deliver the coarse cage")
+    add("--jobs", type=int, metavar="N", help="worker processes (default: one for each core)")
+    add("--scheduler", metavar="ADDRESS", help="send the photos to this Dask cluster")
     options.add_engine(parser)
     parser.set_defaults(run=run)
 
 
-def _box(text: str) -> tuple[float, ...]:
+def _numbers(text: str) -> tuple[float, ...]:
     try:
         return tuple(float(number) for number in text.split(","))
     except ValueError as error:
-        raise argparse.ArgumentTypeError(f"expected four numbers such as 410,220,530,440, not {text!r}") from error
+        raise argparse.ArgumentTypeError(f"expected numbers such as 410,220,530,440, not {text!r}") from error
 
 
 def run(arguments: argparse.Namespace, host: Host) -> int:
-    settings = Settings(arguments.box, arguments.side, arguments.ear_height, arguments.quality)
+    settings = Settings(arguments.box, arguments.side, arguments.ear_height, arguments.quality, arguments.ruler)
+    finish = Finish(arguments.texture_size, arguments.even_light, arguments.mirror, arguments.low_poly)
     formats, photos = _formats(arguments.format, host), find_photos(arguments.inputs)
-    engine = host.open_engine(arguments.weights, arguments.device)
-    print(f"Running on the {engine.device}.", file=sys.stderr)
-    output, found = OutputFolder(arguments.output, formats), 0
-    try:
-        for number, (photo, name) in enumerate(photos.items(), 1):
-            status, message, ears = _one_photo(engine, photo, name, settings, output)
-            output.add_row(photo, status, message, ears)
-            found += status == "ok"
-            outcome = message or ", ".join(f"{ear['side']} ear ({ear['confidence']:.2f})" for ear in ears)
-            print(f"[{number}/{len(photos)}] {name}: {outcome}", file=sys.stderr)
-    finally:
-        output.tidy()
+    if arguments.same_ear:
+        check_photos_of_one_ear(len(photos), settings)
+    if arguments.jobs is not None and not 1 <= arguments.jobs <= _MOST_JOBS:
+        raise HeraError(f"--jobs is from 1 to {_MOST_JOBS}, not {arguments.jobs}.")
+    job = Job([], settings, arguments.same_ear, formats, finish, options.weights_for_job(arguments), arguments.device)
+    workers = min(arguments.jobs or usable_cores(), 1 if arguments.same_ear else len(photos))
+
+    with closing(ClusterPool(arguments.scheduler) if arguments.scheduler else LocalPool(workers)) as pool:
+        # Wrong weights or a missing GPU are the call's fault, and no photo's.
+        devices = {started().device for started in [pool.submit(job) for _ in range(pool.size)]}
+        print(f"Running on the {' and the '.join(sorted(devices))}.", file=sys.stderr)
+        host_formats = {name: host.formats[name] for name in formats if name in host.formats}
+        batch = Batch(photos, job, OutputFolder(arguments.output), host_formats)
+        try:
+            batch.run(pool)
+            batch.output.sum_up()
+        except (OSError, KeyboardInterrupt) as error:
+            print(f"Stopped. {error} The same command will carry on from here.", file=sys.stderr)
+            if isinstance(error, KeyboardInterrupt):
+                raise
+            return 1
+    found, where = batch.statuses["ok"], " and the ".join(sorted(batch.devices or devices))
     print(
-        f"{found} of {len(photos)} photos gave an ear on the {engine.device}. The results are in {arguments.output}.",
+        f"{found} of {len(photos)} photos gave an ear on the {where}. The results are in {arguments.output}.",
         file=sys.stderr,
     )
     return 0 if found == len(photos) else 1
 
 
-def _formats(names: str, host: Host) -> dict[str, Format]:
-    known = FORMATS | {name: mesh_format(name, write) for name, write in host.extra_writers.items()}
-    wanted = [name.strip().lower() for name in names.split(",")]
+def _formats(names: str, host: Host) -> tuple[str, ...]:
+    wanted = tuple(dict.fromkeys(name.strip().lower() for name in names.split(",")))
     for name in wanted:
-        if name == "blend" and name not in known:
-            raise HeraError("The blend format needs Blender: blender -b -c hera reconstruct ...")
-        if name not in known:
-            raise HeraError(f"There is no format {name!r}. Choose from {', '.join(known)}.")
-    return {name: known[name] for name in wanted}
-
-
-def _one_photo(
-    engine: Engine, photo: Path, name: Path, settings: Settings, output: OutputFolder
-) -> tuple[str, str, list[dict[str, Any]]]:
-    try:
-        ears, picture = engine(photo, settings), cache(partial(read_photo, photo))
-        records = [ear.to_record() | {"files": output.write_ear(ear, name, picture)} for ear in ears]
-    except (HeraError, OSError) as error:
-        return "error", str(error), []
-    return ("ok", "", records) if records else ("no_ear", "No ear was found. --box can say where it is.", [])
+        if name in BLENDER_FORMATS and name not in host.formats:
+            raise HeraError(f"The {name} format needs Blender: blender -b -c hera reconstruct ...")
+        if name not in SUFFIXES:
+            raise HeraError(f"There is no format {name!r}. Choose from {', '.join(SUFFIXES)}.")
+    return wanted

@@ -6,6 +6,7 @@ import sys
 from dataclasses import fields
 from pathlib import Path
 
+from ..batch.inputs import find_photos
 from ..errors import HeraError
 from ..evaluation.labels import label_file, split_folder
 from ..pipeline.settings import RUN_FILE
@@ -13,7 +14,6 @@ from ..training.paper.presets import PRESETS
 from ..training.settings import PRESET_NAMES, SHIPPED_PRESET, RunSettings, resumed
 from . import options
 from .host import Host
-from .inputs import find_photos
 
 _SHIPPED_TAKES = {"data", "preset", "steps", "seed", "init"}
 

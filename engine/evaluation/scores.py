@@ -1,20 +1,19 @@
 """Matches reconstructed ears to labels, and sums them up as the paper's tables do."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from ..batch.pools import Pool
 from ..errors import HeraError
 from ..geometry.arrays import Array
 from ..geometry.camera import project
 from ..model import landmarks
-from ..model.ear import Ear
 from ..model.ear_model import EarModel
 from ..pipeline.crop import Window, resting_pose
-from ..pipeline.settings import Settings
+from ..worker.job import Job
 from .labels import raise_all, read_labelled
 
 MISSED_FROM = 0.3
@@ -33,13 +32,7 @@ class Case:
         return np.inf if self.found is None else landmarks.landmark_error(self.found, self.true)
 
 
-def run_cases(
-    reconstruct: Callable[[Path, Settings], list[Ear]],
-    model: EarModel,
-    photos: list[Path],
-    settings: Settings,
-    true_box: bool,
-) -> list[Case]:
+def run_cases(pool: Pool, job: Job, model: EarModel, photos: list[Path], true_box: bool) -> list[Case]:
     labels, faults = {}, []
     for photo in photos:
         try:
@@ -48,15 +41,20 @@ def run_cases(
             faults.append(str(error))
     raise_all(faults)
 
-    cases, mean = [], model.mean[model.landmarks]
+    waiting = []
     for photo, true in labels.items():
         assert true is not None
-        box, side = landmarks.bounding_box(true), landmarks.side_of(true)
-        ears = reconstruct(photo, replace(settings, box=tuple(box.tolist())) if true_box else settings)
-        errors = [landmarks.landmark_error(ear.landmarks, true) for ear in ears]
-        found = ears[int(np.argmin(errors))].landmarks if min(errors, default=np.inf) < MISSED_FROM else None
-        rest = resting_pose(mean, Window.boxed_around(true, side))
-        cases.append(Case(photo, true, found, project(mean, rest, side)))
+        settings = replace(job.settings, box=tuple(landmarks.bounding_box(true).tolist()) if true_box else None)
+        waiting.append((photo, true, pool.submit(replace(job, photos=[str(photo)], settings=settings))))
+    cases, mean = [], model.mean[model.landmarks]
+    for photo, true, wait in waiting:
+        (result,) = wait().photos
+        if result.status == "error":
+            raise HeraError(f"{photo}: {result.message}")
+        ears, side = [np.array(ear["landmarks"]) for ear in result.ears], landmarks.side_of(true)
+        errors = [landmarks.landmark_error(ear, true) for ear in ears]
+        found = ears[int(np.argmin(errors))] if min(errors, default=np.inf) < MISSED_FROM else None
+        cases.append(Case(photo, true, found, project(mean, resting_pose(mean, Window.boxed_around(true, side)), side)))
     return cases
 
 

@@ -2,32 +2,48 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 
 from PIL import Image
 
 from ..model.ear import Ear
-from .gltf import write_glb
-from .meshes import write_obj, write_ply, write_stl
+from .asset import Asset, encoded
+from .gltf import glb
+from .meshes import mould_stl, obj, obj_companions, open_stl, ply, solid_stl
 from .preview import preview
-from .pts import write_pts
+from .pts import pts_text
 
-MeshWriter = Callable[[Ear, Path], None]
-PREVIEW_SUFFIX = ".hera.png"
-MESH_WRITERS: dict[str, MeshWriter] = {"glb": write_glb, "obj": write_obj, "ply": write_ply, "stl": write_stl}
+# Every picture that we write ends so, and is thereby never taken for a photo.
+PICTURE_SUFFIXES = (".hera.png", ".hera.jpg")
 
 
 @dataclass(frozen=True)
-class Format:
+class MeshFormat:
     suffix: str
-    write: Callable[[Ear, Callable[[], Image.Image], Path], None]  # The photo is read only if it is asked for.
+    content: Callable[[Asset], bytes]
+    companions: Callable[[Asset], dict[str, bytes]] = lambda asset: {}  # files beside it, named after their content
 
 
-def mesh_format(name: str, write: MeshWriter) -> Format:
-    return Format(f".{name}", lambda ear, photo, path: write(ear, path))
+@dataclass(frozen=True)
+class ViewFormat:
+    """Of an ear as it lies in one photo."""
+
+    suffix: str
+    content: Callable[[Ear, Image.Image], bytes]
 
 
-FORMATS = {name: mesh_format(name, write) for name, write in MESH_WRITERS.items()} | {
-    "pts": Format(".pts", lambda ear, photo, path: write_pts(ear.landmarks, path)),
-    "png": Format(PREVIEW_SUFFIX, lambda ear, photo, path: preview(ear, photo()).save(path, compress_level=1)),
+MESH_FORMATS = {
+    "glb": MeshFormat(".glb", glb),
+    "obj": MeshFormat(".obj", obj, obj_companions),
+    "ply": MeshFormat(".ply", ply),
+    "stl": MeshFormat(".stl", open_stl),
+    "solid": MeshFormat(".solid.stl", solid_stl),
+    "mould": MeshFormat(".mould.stl", mould_stl),
+}
+VIEW_FORMATS = {
+    "pts": ViewFormat(".pts", lambda ear, photo: pts_text(ear.landmarks).encode()),
+    "png": ViewFormat(PICTURE_SUFFIXES[0], lambda ear, photo: encoded(preview(ear, photo), "PNG", compress_level=1)),
+}
+BLENDER_FORMATS = ("blend", "fbx")
+SUFFIXES = {name: each.suffix for formats in (MESH_FORMATS, VIEW_FORMATS) for name, each in formats.items()} | {
+    name: f".{name}" for name in BLENDER_FORMATS
 }

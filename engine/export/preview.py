@@ -25,7 +25,7 @@ def preview(ear: Ear, photo: Image.Image) -> Image.Image:
     fitted = Window.around(ear.landmarks, "right")
     window, zoom = replace(fitted, roll=0, length=fitted.length * 1.1), PANEL_SIZE / CROP_SIZE
     pose = window.pose_to_crop(ear.pose)
-    pose = pose._replace(x=pose.x * zoom, y=pose.y * zoom, scale=pose.scale * zoom * ear.size)
+    pose = pose._replace(x=pose.x * zoom, y=pose.y * zoom, scale=pose.scale * zoom)
     backdrop = crop(photo, window, PANEL_SIZE)
     panels = [backdrop, *_draw_mesh(ear, pose, backdrop)]
     picture = Image.fromarray(np.hstack(panels))
@@ -40,7 +40,7 @@ def preview(ear: Ear, photo: Image.Image) -> Image.Image:
 def _draw_mesh(ear: Ear, pose: Pose, backdrop: Array) -> tuple[Array, Array]:
     """In clay over the backdrop, and in colour on its own."""
     model = ear.model
-    vertices = model.vertices(ear.shape)
+    vertices = ear.surface
     normals = vertex_normals(vertices, model.triangles) @ view_axes(pose.azimuth, pose.elevation, pose.roll, ear.side).T
     light = (0.15 + 0.55 * np.maximum(normals @ _LAMP, 0) + 0.3 * np.abs(normals[:, 2]))[:, None]
     opacity = np.ones_like(light)

@@ -11,9 +11,9 @@ from ..model import landmarks
 _HEADER_KEYS = ("version", "n_points")
 
 
-def write_pts(points: Array, path: Path) -> None:
+def pts_text(points: Array) -> str:
     rows = "".join(f"{x + 0.5:.3f} {y + 0.5:.3f}\n" for x, y in points)
-    path.write_text(f"version: 1\nn_points: {len(points)}\n{{\n{rows}}}\n", encoding="ascii")
+    return f"version: 1\nn_points: {len(points)}\n{{\n{rows}}}\n"
 
 
 def read_pts(path: Path) -> Array:

@@ -6,6 +6,7 @@ import numpy as np
 import numpy.typing as npt
 
 Array = npt.NDArray[Any]
+LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 
 
 def single(values: npt.ArrayLike) -> Array:

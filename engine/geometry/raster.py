@@ -44,6 +44,12 @@ def rasterise(view: Array, triangles: Array, height: int, width: int) -> Fragmen
     return Fragments(height, width, pixels, triangles.take(shown, 0), np.stack(weights, 1))
 
 
+def facing_viewer(view: Array, triangles: Array) -> Array:
+    """The triangles of a right ear or a head whose outside shows."""
+    x, y = (np.ascontiguousarray(axis).take(triangles.T) for axis in view.T[:2])
+    return triangles[(x[1] - x[0]) * (y[2] - y[0]) < (y[1] - y[0]) * (x[2] - x[0])]
+
+
 def nearest_triangles(
     x: AnyArray, y: AnyArray, z: AnyArray, image: AnyArray, size: tuple[int, int, int], backend: Backend = NUMPY
 ) -> AnyArray:

@@ -1,6 +1,6 @@
 """One person's ear: the result of a reconstruction."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,9 +9,15 @@ import numpy as np
 from ..errors import HeraError
 from ..geometry.arrays import Array
 from ..geometry.camera import Pose, Side, project
-from .ear_model import PARAMETER_COUNT, EarModel
+from . import detail as photo_detail
+from . import measures
+from .detail import NO_DETAIL, Detail
+from .ear_model import PARAMETER_COUNT, SHAPE_NAMES, EarModel
 from .frames import canal_position, model_to_head
 from .landmarks import bounding_box
+from .sliding import seen_landmarks
+
+KEY_NAMES = (*SHAPE_NAMES, photo_detail.NAME)
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,34 +28,49 @@ class Ear:
     pose: Pose  # its scale is in pixels per mm of this ear
     shape: Array = field(repr=False)  # 40 standard deviations
     colour: Array = field(repr=False)
-    measured_height: float | None = None  # mm, where the user knows it
+    detail: Detail = field(repr=False, default=Detail(NO_DETAIL, np.zeros((1, 3), np.float32)))
+    covered: tuple[int, ...] = field(repr=False, default=())  # vertices that hair or jewellery hides in the photo
+    advice: str = ""  # what would make a better photo
+    size: float = 1.0  # this ear's mm for one of the model's
+    is_measured: bool = False
 
     @classmethod
     def mean(cls, model: EarModel, side: Side) -> "Ear":
         return cls(model, side, 1.0, Pose(0, 0, 0, 0, 0, 1), np.zeros(PARAMETER_COUNT), np.zeros(PARAMETER_COUNT))
 
+    def with_height(self, height: float) -> "Ear":
+        """At its true size. It lies in the photo as before."""
+        factor = height / self.height
+        pose = self.pose._replace(scale=self.pose.scale / factor)
+        return replace(self, pose=pose, size=self.size * factor, is_measured=True)
+
+    def mirrored(self) -> "Ear":
+        """The person's other ear, as if it were this one's mirror image. It does not lie in the photo."""
+        return replace(self, side="left" if self.side == "right" else "right")
+
     @cached_property
-    def size(self) -> float:
-        """This ear's mm for one of the model's."""
-        return 1.0 if self.measured_height is None else self.measured_height / self.model.height(self.shape)
+    def surface(self) -> Array:
+        """(V, 3) mm in the model frame."""
+        return self.size * (self.model.vertices(self.shape) + self.detail.offsets)
 
     @property
     def height(self) -> float:
-        return self.size * self.model.height(self.shape)
+        return measures.height(self.model, self.surface)
 
-    @cached_property
-    def _surface(self) -> Array:
-        return self.size * self.model.vertices(self.shape)
+    @property
+    def measures(self) -> dict[str, float]:
+        return measures.measure(self.model, self.surface)
 
     @cached_property
     def vertices(self) -> Array:
         """(V, 3) mm in the head frame."""
-        return self._surface @ model_to_head(self.side).T + canal_position(self.side)
+        return self.surface @ model_to_head(self.side).T + canal_position(self.side)
 
     @property
-    def modes(self) -> Array:
-        """(40, V, 3) mm in the head frame: how one step of each shape value moves the vertices."""
-        return self.model.modes @ (self.size * model_to_head(self.side).T).astype(np.float32)
+    def keys(self) -> Array:
+        """(41, V, 3) mm in the head frame: how one step of each shape value, then the detail, moves the vertices."""
+        moves = np.concatenate([self.model.modes, [np.broadcast_to(self.detail.offsets, self.model.mean.shape)]])
+        return moves @ (self.size * model_to_head(self.side).T).astype(np.float32)
 
     @property
     def faces(self) -> Array:
@@ -64,17 +85,21 @@ class Ear:
     @cached_property
     def pixels(self) -> Array:
         """(V, 2) where each vertex lies in the photo."""
-        return project(self._surface, self.pose, self.side)
+        return project(self.surface, self.pose, self.side)
+
+    @cached_property
+    def landmark_vertices(self) -> Array:
+        return seen_landmarks(self.model, self.pixels, self.side == "right")
 
     @cached_property
     def landmarks(self) -> Array:
         """(55, 2) pixels."""
-        return self.pixels[self.model.landmarks].astype(float)
+        return self.pixels[self.landmark_vertices].astype(float)
 
     @cached_property
     def box(self) -> Array:
         return bounding_box(
-            self.pixels[np.r_[self.model.landmarks, self.model.parts["Helix"], self.model.parts["Lobe"]]]
+            self.pixels[np.r_[self.landmark_vertices, self.model.parts["Helix"], self.model.parts["Lobe"]]]
         ).astype(float)
 
     def to_record(self) -> dict[str, Any]:
@@ -82,20 +107,26 @@ class Ear:
         return {
             "side": self.side,
             "confidence": round(self.confidence, 4),
+            "advice": self.advice,
             "box": self.box.round(2).tolist(),
             "landmarks": self.landmarks.round(2).tolist(),
             "pose": [float(value) for value in self.pose],
             "shape": self.shape.astype(float).round(5).tolist(),
             "colour": self.colour.astype(float).round(5).tolist(),
-            "measures": {"d5": round(self.height, 3)},
-            "scale": "assumed" if self.measured_height is None else "measured",
+            "measures": {name: round(value, 3) for name, value in self.measures.items()},
+            "scale": "measured" if self.is_measured else "assumed",
+            "estimated": list(measures.UNSEEN),
             "model": self.model.id,
+            "detail": self.detail.weights.round(3).tolist(),
+            "covered": list(self.covered),
         }
 
     @classmethod
     def from_record(cls, record: dict[str, Any], model: EarModel) -> "Ear":
         if record["model"] != model.id:
             raise HeraError(f"This ear was made with model {record['model']}, but the model in use is {model.id}.")
-        height = record["measures"]["d5"] if record["scale"] == "measured" else None
-        shape, colour = np.array(record["shape"]), np.array(record["colour"])
-        return cls(model, record["side"], record["confidence"], Pose(*record["pose"]), shape, colour, height)
+        pose, shape, colour = Pose(*record["pose"]), np.array(record["shape"]), np.array(record["colour"])
+        detail = Detail.of(model, shape, np.reshape(record["detail"], (-1, 3)))
+        ear = cls(model, record["side"], record["confidence"], pose, shape, colour, detail)
+        ear = replace(ear, covered=tuple(record["covered"]), advice=record["advice"])
+        return replace(ear.with_height(record["measures"]["d5"]), pose=pose) if record["scale"] == "measured" else ear

@@ -9,13 +9,16 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import HeraError
+from ..files import check_version
 from ..geometry.arrays import Array, single
 from ..geometry.backend import AnyArray
 from ..geometry.mesh import triangulate
+from . import measures
 
 FORMAT_VERSION = 1
 FILE_NAME = "ear_model.npz"
 PARAMETER_COUNT = 40
+COARSE_POINT_COUNT = 200
 SHAPE_NAMES = tuple(f"Shape {number:02}" for number in range(1, PARAMETER_COUNT + 1))
 _PART_PREFIX = "part:"
 _STORED_AS_HALF = ("modes", "cage_modes", "colour_modes")
@@ -42,7 +45,7 @@ class EarModel:
     colour_mean: Array  # (V, 3) sRGB from 0 to 1
     colour_modes: Array  # (40, V, 3)
     landmarks: Array  # (55,) vertices
-    dense_points: Array  # further vertices for the encoder to locate
+    dense_points: Array  # the vertices that the refiner locates; any first few are evenly spread
     cage_mean: Array  # one Catmull-Clark step turns the cage into the ear; an imported model is its own cage
     cage_modes: Array
     cage_faces: Array
@@ -66,20 +69,28 @@ class EarModel:
     @cached_property
     def encoded_points(self) -> Array:
         """The vertices that the encoder locates, in its order."""
-        return np.r_[self.landmarks, self.dense_points]
+        return np.r_[self.landmarks, self.dense_points[:COARSE_POINT_COUNT]]
 
     def vertices(self, shape: Array) -> Array:
         """(V, 3) positions for 40 shape values."""
         return decode(self.mean, self.modes, single(shape))
+
+    def nearest_shape(self, points: Array) -> Array:
+        """The 40 values that come closest to (N, 3) positions of the dense points."""
+        return self._to_shape @ (points - self.mean[self.dense_points]).ravel()
+
+    @cached_property
+    def _to_shape(self) -> Array:
+        modes = self.modes[:, self.dense_points].reshape(len(self.modes), -1)
+        return np.linalg.solve(modes @ modes.T + np.eye(len(modes)), modes)
 
     def colours(self, colour: Array) -> Array:
         """(V, 3) sRGB colours for 40 colour values (the paper's eq. 6)."""
         return np.clip(decode(self.colour_mean, self.colour_modes, single(colour)), 0, 1)
 
     def height(self, shape: Array) -> float:
-        """CIPIC's d5 in mm: the greatest distance across the outer rim, which runs from the helix's top to the lobe."""
-        rim = self.vertices(shape)[self.landmarks[:20]]
-        return float(np.linalg.norm(rim[:, None] - rim, axis=2).max())
+        """CIPIC's d5 in mm."""
+        return measures.height(self, self.vertices(shape))
 
     def resized(self, factor: float) -> "EarModel":
         return replace(
@@ -98,8 +109,7 @@ class EarModel:
         try:
             with np.load(path) as file:
                 arrays = {name: file[name] for name in file}
-            if (version := int(arrays.pop("format_version"))) > FORMAT_VERSION:
-                raise HeraError(f"{path} is an ear model of format {version}. Update HERA to read it.")
+            check_version(arrays.pop("format_version"), FORMAT_VERSION, path)
             names = [name for name in arrays if name.startswith(_PART_PREFIX)]
             parts = {name.removeprefix(_PART_PREFIX): arrays.pop(name) for name in names}
             return cls(parts=parts, **arrays | {name: arrays[name].astype(np.float32) for name in _STORED_AS_HALF})

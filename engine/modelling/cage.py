@@ -7,8 +7,8 @@ import numpy as np
 from scipy.interpolate import CubicSpline, RBFInterpolator
 
 from ..geometry.arrays import Array, distance_to_polyline, smoothstep
+from ..geometry.subdivision import neighbour_average
 from .ict import IctHead
-from .subdivision import neighbour_average
 
 FLOOR, FOOT, LIP, CREST, SCAPHA, GROOVE, HELIX_EDGE, HELIX_CREST, OUTLINE = range(9)
 BACK, BACK_FOLD, BACK_CONCHA, SULCUS, RIM = range(9, 14)

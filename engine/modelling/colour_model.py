@@ -9,15 +9,15 @@ from scipy.sparse.linalg import spsolve
 from tqdm import tqdm
 
 from ..errors import HeraError
-from ..geometry.arrays import Array
+from ..geometry.arrays import LUMA, Array
+from ..geometry.subdivision import neighbour_average
+from ..model.detail import detailed
 from ..model.ear_model import PARAMETER_COUNT, EarModel, padded
 from ..pipeline.colour import sample_colours
 from ..pipeline.photo import read_one_of_many
 from .photo_fits import PhotoFit
-from .subdivision import neighbour_average
 from .variation import principal_modes
 
-_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 _GREY_SHARE = 0.08
 _MOST_FRONTAL = 65  # degrees of azimuth, beyond which too little of an ear shows
 _TONE_BANDS = 6
@@ -33,10 +33,10 @@ def with_colour_model(model: EarModel, fits: list[PhotoFit], data: Path) -> tupl
     colours = np.array(
         [_whole_ear(model, each, data, roughness) for each in tqdm(clear, "Sampling colours")], np.float32
     )
-    weights = _even_across_tones(np.median(colours @ _LUMA, axis=1), np.array([each.blur for each in clear]))
+    weights = _even_across_tones(np.median(colours @ LUMA, axis=1), np.array([each.blur for each in clear]))
     colours, weights = colours[weights > 0], weights[weights > 0]
 
-    greys = (colours[::4] @ _LUMA)[..., None].repeat(3, axis=2)
+    greys = (colours[::4] @ LUMA)[..., None].repeat(3, axis=2)
     weights = np.r_[(1 - _GREY_SHARE) * weights / weights.sum(), _GREY_SHARE * weights[::4] / weights[::4].sum()]
     colours = np.concatenate([colours, greys])
     mean = np.tensordot(weights, colours, 1)
@@ -48,12 +48,14 @@ def with_colour_model(model: EarModel, fits: list[PhotoFit], data: Path) -> tupl
 def _whole_ear(model: EarModel, found: PhotoFit, data: Path, roughness: sparse.sparray) -> Array:
     """Every vertex's colour. What the photo does not show fades smoothly to the ear's lit skin."""
     photo = read_one_of_many(data / found.photo)
-    colours, trust = sample_colours(model, photo, found.fit, found.side)
+    colours, trust = sample_colours(
+        model, photo, detailed(model, found.fit.shape, found.detail), found.fit.pose, found.side
+    )
     shown = colours[trust >= min(0.5, trust.max())]
-    by_lightness = shown[np.argsort(shown @ _LUMA)]
+    by_lightness = shown[np.argsort(shown @ LUMA)]
     skin = np.median(by_lightness[len(shown) // 2 :][: len(shown) // 3 + 1], axis=0)
     # Hair, background and jewellery differ from skin in hue, where its own shadows hardly do.
-    hue_gap = np.linalg.norm(colours / (colours @ _LUMA + 0.1)[:, None] - skin / (skin @ _LUMA + 0.1), axis=1)
+    hue_gap = np.linalg.norm(colours / (colours @ LUMA + 0.1)[:, None] - skin / (skin @ LUMA + 0.1), axis=1)
     trust = trust / (1 + (hue_gap / 0.35) ** 4)
     pull = 0.06 * (1 - trust)
     system = sparse.diags_array(trust + pull) + 0.8 * roughness

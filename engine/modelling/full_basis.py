@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import HeraError
-from ..files import replacing
+from ..files import check_version, replacing
 from ..geometry.arrays import Array
 from ..model.ear_model import EarModel
 
@@ -26,8 +26,7 @@ def load_full_basis(path: Path, model: EarModel) -> Array:
     """(K, V, 3) modes of one SD each."""
     try:
         with np.load(path) as file:
-            if file["format_version"] > FORMAT_VERSION:
-                raise HeraError(f"{path} was written by a newer HERA. Update HERA to read it.")
+            check_version(file["format_version"], FORMAT_VERSION, path)
             if file["mean"].shape != model.mean.shape or np.abs(file["mean"] - model.mean).max() > 0.01:
                 raise HeraError(f"{path} belongs to another ear model.")
             return file["basis"] * file["deviations"][:, None, None].astype(np.float32)

@@ -1,13 +1,14 @@
 """Model-labelled ears in the training photos. They ship, so that the colour model can be rebuilt without a network."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
 
-from ..errors import HeraError
-from ..files import replacing
+from ..files import check_version, replacing
+from ..geometry.arrays import Array
 from ..geometry.camera import Pose, Side
+from ..model.detail import NO_DETAIL
 from ..pipeline.fit import Fit
 
 FILE_NAME = "photo_fits.npz"
@@ -21,6 +22,7 @@ class PhotoFit:
     fit: Fit
     blur: float  # the landmarks' uncertainty in ear lengths
     is_clear: bool
+    detail: Array = field(default_factory=lambda: NO_DETAIL)
 
 
 def save_fits(path: Path, fits: list[PhotoFit]) -> None:
@@ -34,15 +36,17 @@ def save_fits(path: Path, fits: list[PhotoFit]) -> None:
             shapes=np.array([each.fit.shape for each in fits], np.float16),
             blurs=np.array([each.blur for each in fits], np.float32),
             are_clear=[each.is_clear for each in fits],
+            details=np.concatenate([each.detail for each in fits]).astype(np.float16),
+            detail_ends=np.cumsum([len(each.detail) for each in fits]),
         )
 
 
 def load_fits(path: Path) -> list[PhotoFit]:
     with np.load(path) as file:
-        if file["format_version"] > FORMAT_VERSION:
-            raise HeraError(f"{path} was written by a newer HERA. Update HERA to read it.")
+        check_version(file["format_version"], FORMAT_VERSION, path)
+        details = np.split(file["details"].astype(float), file["detail_ends"][:-1])
         columns = [file[name].tolist() for name in ("photos", "sides", "poses", "shapes", "blurs", "are_clear")]
     return [
-        PhotoFit(photo, side, Fit(Pose(*pose), np.array(shape)), blur, is_clear)
-        for photo, side, pose, shape, blur, is_clear in zip(*columns, strict=True)
+        PhotoFit(photo, side, Fit(Pose(*pose), np.array(shape)), blur, is_clear, detail)
+        for photo, side, pose, shape, blur, is_clear, detail in zip(*columns, details, strict=True)
     ]

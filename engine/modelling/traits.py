@@ -60,5 +60,11 @@ def anatomical_traits(cage: Cage, head: IctHead) -> dict[str, Array]:
         "inferior crus height": move(near(-9, 15, 5.5), [-0.2, 1.2, 0]),
         "concha width": move(near(-16, 3, 8) * smoothstep(-34, -17, x), [-1.2, 0, 0]),
         "concha shoulder": move(near(-15, 11, 4.5), [-0.6, 0.6, 0]),
+        "concha depth": move(smoothstep(stations.LIP, stations.FOOT - 0.3, station), _OUT) * -0.8,
+        "cymba depth": move(near(-10, 10, 3.5) * smoothstep(stations.LIP, stations.FOOT, station), _OUT) * -0.6,
+        "helix root reach": move(near(-13, 3, 2.8) * smoothstep(stations.LIP, stations.FOOT, station), _OUT) * 0.9,
+        "notch roundness": move(near(2.8, -11, 2.6) * across_notch, [0.2, 0.15, 0]),
+        "lobe thickness": move(near(-4, -21, 6) * front_face, _OUT) * 0.55,
+        "helix hood": move(rolled_edge * near(-6, 26, 5), inward) * 0.6,
         "concha floor": move(near(-12, -6, 5), [-0.6, -0.8, 0]),
     }

@@ -1,15 +1,21 @@
-"""The ear's shape statistics: ICT's identities, anatomical traits and smooth random warps, whitened by PCA."""
+"""The ear's shape statistics: ICT's identities, traits and random warps, corrected by real ears, and whitened."""
 
 import numpy as np
+from scipy.linalg import eigh
 from scipy.spatial.distance import cdist
 
-from ..geometry.arrays import Array
-from .cage import BACK, Cage
+from ..geometry.arrays import Array, smoothstep
+from .cage import BACK, OUTLINE, SULCUS, Cage
 from .ict import IctHead
 from .traits import anatomical_traits
 
 _WARP_LENGTH_MM = 10.0
 _WARP_SD_MM = np.array([0.75, 0.75, 0.45])
+_FOLD_LENGTH_MM, _FOLD_STATIONS = 5.0, 1.8
+_FOLD_SD_MM = np.array([0.42, 0.42, 0.38])
+_ASSUMED_SHARE = 0.55
+_FIT_NOISE_MM = 0.3
+_FREE = 10.0  # the SD of what has no prior
 
 
 def principal_modes(fields: Array) -> Array:
@@ -20,23 +26,32 @@ def principal_modes(fields: Array) -> Array:
     return (deviations[:, None] * axes).reshape(-1, *fields.shape[1:])[deviations > 1e-5 * deviations[0] + 1e-9]
 
 
-def shape_modes(cage: Cage, head: IctHead, count: int) -> tuple[Array, Array]:
-    """The `count` whitened modes, and every mode of the same statistics, each (N, V, 3).
+def assumed_fields(cage: Cage, head: IctHead) -> Array:
+    """(N, V, 3) independent ways in which the cage varies, each by one SD, before any real ear is seen."""
+    traits = 0.85 * np.array(list(anatomical_traits(cage, head).values()))
+    sources = [traits, _ict_identities(cage, head), _smooth_warps(cage), _irregular_folds(cage)]
+    return _without_size_and_pose(np.concatenate(sources), cage)
 
-    Plain PCA would drop small features such as the notch. So the kept space is the traits' own, filled up with the
-    strongest of what they leave unexplained.
+
+def learn_from_ears(fields: Array, cage: Array, to_points: Array, ears: Array) -> tuple[Array, Array]:
+    """The mean cage and its fields, given (E, P, 3) points of real ears. `to_points` makes those of a cage.
+
+    Each ear is completed by the assumed fields. Photos hide much, so those keep a share beside the ears' own scatter.
     """
-    traits = _without_size_and_pose(np.array(list(anatomical_traits(cage, head).values())), cage)
-    broad = _without_size_and_pose(np.concatenate([_ict_identities(cage, head), _smooth_warps(cage)]), cage)
-    fields = np.concatenate([0.85 * traits, broad])
-    unexplained = principal_modes(broad - _within(traits, broad))
-    kept = np.concatenate([traits, unexplained[: count - len(traits)]])
-    return principal_modes(_within(kept, fields))[:count], principal_modes(fields)
+    seen = (to_points @ np.concatenate([fields, _FREE * _similarities(cage)])).reshape(-1, ears[0].size)
+    offsets: Array = (ears - to_points @ cage).reshape(len(ears), -1)
+    values = np.linalg.solve(seen @ seen.T + _FIT_NOISE_MM**2 * np.eye(len(seen)), seen @ offsets.T)
+    real = np.tensordot(values[: len(fields)].T, fields, 1)
+    scatter = (real - real.mean(0)) / np.sqrt(len(ears))
+    return cage + real.mean(0), np.concatenate([_ASSUMED_SHARE * fields, scatter])
 
 
-def _within(span: Array, fields: Array) -> Array:
-    axes = np.linalg.qr(span.reshape(len(span), -1).T)[0]
-    return (fields.reshape(len(fields), -1) @ axes @ axes.T).reshape(fields.shape)
+def split_modes(fields: Array, to_points: Array, count: int) -> tuple[Array, Array]:
+    """`count` whitened modes, and the modes of what they leave. They are chosen for the points that photos show."""
+    seen = (to_points @ fields).reshape(len(fields), -1)
+    mixes = np.linalg.eigh(seen @ seen.T)[1][:, ::-1].T
+    mixed = np.tensordot(mixes, fields, 1)
+    return principal_modes(mixed[:count]), mixed[count:]
 
 
 def _kernel(first: Array, second: Array, length: float) -> Array:
@@ -54,9 +69,27 @@ def _ict_identities(cage: Cage, head: IctHead) -> Array:
 
 def _smooth_warps(cage: Cage) -> Array:
     """A Gaussian process over space, for the irregularities that no named trait describes."""
-    variances, patterns = np.linalg.eigh(_kernel(cage.vertices, cage.vertices, _WARP_LENGTH_MM))
-    strongest = (patterns[:, -50:] * np.sqrt(variances[-50:])).T
-    return np.einsum("nv,ac->navc", strongest, np.diag(_WARP_SD_MM)).reshape(-1, len(cage.vertices), 3)
+    return _process(_kernel(cage.vertices, cage.vertices, _WARP_LENGTH_MM), 50, _WARP_SD_MM)
+
+
+def _irregular_folds(cage: Cage) -> Array:
+    """A finer process in which each fold goes its own way, such as the helix's edge over the scapha."""
+    stations = cage.station[:, None]
+    kernel = _kernel(cage.vertices, cage.vertices, _FOLD_LENGTH_MM) * _kernel(stations, stations, _FOLD_STATIONS)
+    front = smoothstep(SULCUS, OUTLINE, cage.station) * smoothstep(12, 3, cage.vertices[:, 0])
+    return _process(front[:, None] * kernel * front, 130, _FOLD_SD_MM)
+
+
+def _process(kernel: Array, count: int, deviations: Array) -> Array:
+    variances, patterns = eigh(kernel, subset_by_index=(len(kernel) - count, len(kernel) - 1))
+    strongest = (patterns * np.sqrt(variances)).T
+    return np.einsum("nv,ac->navc", strongest, np.diag(deviations)).reshape(-1, len(kernel), 3)
+
+
+def _similarities(points: Array) -> Array:
+    """The fields of small shifts, growth and turns."""
+    shifts = [np.broadcast_to(axis, points.shape) for axis in np.eye(3)]
+    return np.array([*shifts, points, *(np.cross(axis, points) for axis in np.eye(3))])
 
 
 def _without_size_and_pose(fields: Array, cage: Cage) -> Array:
@@ -65,10 +98,7 @@ def _without_size_and_pose(fields: Array, cage: Cage) -> Array:
     pinna, collar = cage.station < BACK, cage.station == cage.station.max()
     along = np.where(pinna, points @ [-0.3, 0.95, 0], np.nan)
     top, bottom = along > np.nanmax(along) - 1, along < np.nanmin(along) + 1
-    similarity = np.array(
-        [*(np.broadcast_to(axis, points.shape) for axis in np.eye(3)), points]
-        + [np.cross(axis, points) for axis in np.eye(3)]
-    )
+    similarity = _similarities(points)
     collar_slopes = np.linalg.pinv(np.c_[x, y, np.ones_like(z)][collar])[:2]
 
     def conditions(moves: Array) -> Array:

@@ -6,7 +6,8 @@ from os import PathLike
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+import pi_heif
+from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from ..errors import HeraError
 from ..geometry.arrays import Array
@@ -14,9 +15,10 @@ from .crop import CROP_SIZE, Window
 
 PhotoSource = str | PathLike[str] | bytes | Image.Image | Array
 MAX_MEGAPIXELS = 250
-_FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "AVIF", "GIF", "PPM", "TGA")
+_FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "AVIF", "HEIF", "GIF", "PPM", "TGA")
 _BEHIND_TRANSPARENCY = (128, 128, 128)
 
+pi_heif.register_heif_opener()
 # Pillow's own limit is below what phones take.
 if Image.MAX_IMAGE_PIXELS is not None:
     Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS, MAX_MEGAPIXELS * 10**6)
@@ -24,25 +26,31 @@ if Image.MAX_IMAGE_PIXELS is not None:
 
 def read_photo(source: PhotoSource) -> Image.Image:
     """From a path, a file's bytes, a Pillow image or a uint8 array."""
+    return read_with_orientation(source)[0]
+
+
+def read_with_orientation(source: PhotoSource) -> tuple[Image.Image, int]:
+    """The photo, and the EXIF orientation in which it was stored."""
     if isinstance(source, Image.Image):
-        return normalise(source.copy())
+        return normalise(source.copy()), 1
     if isinstance(source, np.ndarray):
         if source.dtype != np.uint8 or source.size == 0 or source.shape[2:] not in ((), (3,), (4,)) or source.ndim < 2:
             raise HeraError(
                 f"A photo as an array is (H, W), (H, W, 3) or (H, W, 4) uint8, not {source.shape} {source.dtype}."
             )
-        return normalise(Image.fromarray(source))
+        return normalise(Image.fromarray(source)), 1
     too_large = f"The photo is over the limit of {MAX_MEGAPIXELS} megapixels."
     try:
         with Image.open(io.BytesIO(source) if isinstance(source, bytes) else source, formats=_FORMATS) as image:
             if image.width * image.height > MAX_MEGAPIXELS * 10**6:
                 raise HeraError(too_large)
-            return normalise(image)
+            orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+            return normalise(image), orientation if orientation in range(1, 9) else 1
     except Image.DecompressionBombError as error:
         raise HeraError(too_large) from error
     except UnidentifiedImageError as error:
         raise HeraError(f"The file is empty, or not one of these: {', '.join(_FORMATS)}.") from error
-    except (OSError, ValueError, SyntaxError, ImageCms.PyCMSError) as error:
+    except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, ImageCms.PyCMSError) as error:
         raise HeraError(f"The photo cannot be read: {getattr(error, 'strerror', None) or error}.") from error
 
 

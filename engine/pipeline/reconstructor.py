@@ -1,6 +1,6 @@
 """The whole path from a photo to its ears."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,79 +8,128 @@ import numpy as np
 from PIL import Image
 
 from ..errors import HeraError
+from ..geometry.arrays import Array
+from ..geometry.camera import SIDES, project
 from ..model import ear_model
+from ..model.detail import NO_DETAIL, Detail
 from ..model.ear import Ear
 from ..model.landmarks import COUNT, bounding_box
 from .colour import fit_colour, sample_colours
+from .confidence import judge
 from .crop import Window
 from .encode import Sighting, split_code
-from .fit import SHAPE_LIMIT, Evidence, Fit, fit
-from .photo import PhotoSource, crop, read_photo
+from .fit import SHAPE_LIMIT, Fit
+from .photo import crop
 from .runtime import Runtime
 from .search import Finding, find_ears
-from .settings import DETECTOR_FILE, ENCODER_FILE, PAPER_ENCODER_FILE, RUN_FILE, SHIPPED_WEIGHTS, Device, Settings
+from .settings import (
+    DETECTOR_FILE,
+    ENCODER_FILE,
+    PAPER_ENCODER_FILE,
+    REFINER_FILE,
+    RUN_FILE,
+    SHIPPED_WEIGHTS,
+    Device,
+    Settings,
+    check_photos_of_one_ear,
+)
+from .shaping import Shaped, first_fit, refined
 
 Progress = Callable[[float, str], None]
-# The encoder's points err together, so each counts for less than its own sigma says.
-_SIGMA_WIDENING = 1.2
+
+
+def unreported(share: float, step: str) -> None:
+    pass
 
 
 class Reconstructor:
     """Holds the model and the networks, ready for any number of photos.
 
-    A folder of weights needs only an ear model: the shipped networks stand in for those that it lacks. If it has an
+    A folder of weights needs only an ear model: the shipped networks then find its 55 landmarks. If it has an
     encoder from the paper's training, that encoder's code vector is the result, with no fitting after it.
     """
 
     def __init__(self, weights: Path = SHIPPED_WEIGHTS, device: Device = "auto", threads: int = 0) -> None:
         self.model = ear_model.EarModel.load(weights / ear_model.FILE_NAME)
-        self._has_own_encoder, self._is_paper_run = (
-            (weights / ENCODER_FILE).exists(),
-            (weights / PAPER_ENCODER_FILE).exists(),
-        )
-        if (weights / RUN_FILE).exists() and not (self._has_own_encoder or self._is_paper_run):
+        self._has_own_networks = (weights / ENCODER_FILE).exists()
+        self._is_paper_run = (weights / PAPER_ENCODER_FILE).exists()
+        if (weights / RUN_FILE).exists() and not (self._has_own_networks or self._is_paper_run):
             raise HeraError(f"{weights} is a run that has not finished. Carry it on with hera train --resume.")
-        networks = weights if self._has_own_encoder else SHIPPED_WEIGHTS
-        files = {"detector": networks / DETECTOR_FILE, "encoder": networks / ENCODER_FILE}
-        self.runtime = Runtime(
-            files | ({"paper": weights / PAPER_ENCODER_FILE} if self._is_paper_run else {}), device, threads
-        )
+        networks = weights if self._has_own_networks else SHIPPED_WEIGHTS
+        files = [networks / DETECTOR_FILE, networks / ENCODER_FILE]
+        files += [weights / REFINER_FILE] * self._has_own_networks + [weights / PAPER_ENCODER_FILE] * self._is_paper_run
+        self.runtime = Runtime({file.stem: file for file in files}, device, threads)
 
     @property
     def device(self) -> str:
         """Where the networks run, in words."""
         return self.runtime.description
 
-    def __call__(
-        self, source: PhotoSource, settings: Settings, progress: Progress = lambda share, step: None
-    ) -> list[Ear]:
-        progress(0.3, "Reading the photo")
-        photo = read_photo(source)
-        progress(0.5, "Looking for ears")
+    def every_ear(self, photo: Image.Image, settings: Settings, progress: Progress = unreported) -> list[Ear]:
+        """The clearest first. The photo is one that `read_photo` gave."""
+        progress(0.45, "Looking for ears")
         findings = find_ears(self.runtime, photo, settings)
-        progress(0.85, "Fitting shape and colour")
-        return [self._ear(photo, finding, settings) for finding in findings]
+        progress(0.7, "Fitting shape and colour")
+        ears = [self._ears([photo], [finding], settings)[0] for finding in findings]
+        return sorted(ears, key=lambda ear: -ear.confidence)
 
-    def fit(self, sighting: Sighting) -> Fit:
-        # Another model shares only its 55 landmarks with the encoder.
-        vertices = self.model.encoded_points if self._has_own_encoder else self.model.landmarks
-        evidence = Evidence(
-            vertices, sighting.points[: len(vertices)], _SIGMA_WIDENING * sighting.sigmas[: len(vertices)]
-        )
-        return fit(
-            self.model, evidence, Fit(sighting.pose, sighting.shape * self._has_own_encoder), sighting.window.side
-        )
+    def same_ear(
+        self, photos: Sequence[Image.Image], settings: Settings, progress: Progress = unreported
+    ) -> list[Ear | None]:
+        """One ear as it lies in each photo, or None where it does not show. It is the side that shows best."""
+        check_photos_of_one_ear(len(photos), settings)
+        found = []
+        for number, photo in enumerate(photos):
+            progress(0.3 + 0.4 * number / len(photos), f"Looking for the ear in photo {number + 1}")
+            findings = find_ears(self.runtime, photo, settings)
+            found.append({finding.sighting.window.side: finding for finding in reversed(findings)})
+        side = max(SIDES, key=lambda side: sum(each[side].clarity for each in found if side in each))
+        if not (shown := [number for number, each in enumerate(found) if side in each]):
+            return [None] * len(photos)
+        if settings.ruler and shown[0] != 0:
+            raise HeraError("The ruler is in the first photo, and the ear was not found there.")
+        progress(0.7, "Fitting shape and colour")
+        ears = iter(self._ears([photos[each] for each in shown], [found[each][side] for each in shown], settings))
+        return [next(ears) if number in shown else None for number in range(len(photos))]
 
-    def _ear(self, photo: Image.Image, finding: Finding, settings: Settings) -> Ear:
-        sighting, side = finding.sighting, finding.sighting.window.side
+    def _ears(self, photos: list[Image.Image], findings: list[Finding], settings: Settings) -> list[Ear]:
+        model, sightings = self.model, [finding.sighting for finding in findings]
+        side, shaped = sightings[0].window.side, first_fit(model, sightings, self._has_own_networks)
+        if self._has_own_networks and settings.quality == "best":
+            shaped = refined(self.runtime, model, photos, sightings, shaped)
         if self._is_paper_run:
+            shaped, colour = self._paper_code(photos, sightings, settings, shaped)
+        # The detail is rounded as its record will be, so that an ear is the same wherever it is rebuilt.
+        shape = shaped.fits[0].shape
+        detail = Detail.of(model, shape, shaped.detail.round(3))
+        surface = model.vertices(shape) + detail.offsets
+        if not self._is_paper_run:
+            samples = [
+                sample_colours(model, photo, surface, fitted.pose, side)
+                for photo, fitted in zip(photos, shaped.fits, strict=True)
+            ]
+            colour = fit_colour(model, samples, sightings[0].colour)
+
+        ears = []
+        for photo, finding, fitted, cover in zip(photos, findings, shaped.fits, shaped.covers, strict=True):
+            marks = project(surface[model.landmarks], fitted.pose, side)
+            hidden_share = ((marks < 0) | (marks > photo.size)).any(1).mean() + cover.sum() / max(len(cover), 1)
+            confidence, advice = judge(photo, finding, fitted.pose, hidden_share)
+            covered = tuple(model.dense_points[cover > 0.4].tolist())
+            ears.append(Ear(model, side, confidence, fitted.pose, shape, colour, detail, covered, advice))
+        height = settings.true_height(ears[0].height, ears[0].pose.scale)
+        return ears if height is None else [ear.with_height(height) for ear in ears]
+
+    def _paper_code(
+        self, photos: list[Image.Image], sightings: list[Sighting], settings: Settings, shaped: Shaped
+    ) -> tuple[Shaped, Array]:
+        """The paper's encoder knows one photo at a time, so several get the mean of their values."""
+        codes = []
+        for photo, sighting in zip(photos, sightings, strict=True):
             box = np.array(settings.box) if settings.box else bounding_box(sighting.points[:COUNT])
-            window = Window.boxed(box, side, sighting.ear_window.roll)
-            (code,) = self.runtime.run("paper", crop(photo, window, self.runtime.input_size("paper")))
-            pose, shape, colour = split_code(code, window)
-            fitted = Fit(pose, shape.clip(-SHAPE_LIMIT, SHAPE_LIMIT))
-        else:
-            fitted = self.fit(sighting)
-            colour = fit_colour(self.model, *sample_colours(self.model, photo, fitted, side), sighting.colour)
-        ear = Ear(self.model, side, finding.confidence, fitted.pose, fitted.shape, colour, settings.ear_height)
-        return replace(ear, pose=ear.pose._replace(scale=ear.pose.scale / ear.size))
+            window = Window.boxed(box, sighting.window.side, sighting.ear_window.roll)
+            (code,) = self.runtime.run("paper_encoder", crop(photo, window, self.runtime.input_size("paper_encoder")))
+            codes.append(split_code(code, window))
+        poses, shapes, colours = zip(*codes, strict=True)
+        fits = [Fit(pose, np.mean(shapes, 0).clip(-SHAPE_LIMIT, SHAPE_LIMIT)) for pose in poses]
+        return replace(shaped, fits=fits, detail=NO_DETAIL), np.mean(colours, 0)

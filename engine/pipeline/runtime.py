@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, get_args
 import numpy as np
 
 from ..errors import HeraError
+from ..files import check_version
 from ..geometry.arrays import Array
 from .settings import Device
 
@@ -42,14 +43,15 @@ class Runtime:
         except Exception as error:  # ONNX Runtime's errors share no narrower base.
             self._leave_gpu(error)
 
-    def run(self, network: str, image: Array) -> list[Array]:
-        """A network's outputs for one (H, W, 3) RGB byte image."""
-        batch = np.ascontiguousarray(image.transpose(2, 0, 1), np.float32)[None]
+    def run(self, network: str, image: Array, **others: Array) -> list[Array]:
+        """A network's outputs for one (H, W, C) image, and any other inputs that it takes."""
+        inputs = {"images": image.transpose(2, 0, 1), **others}
+        batch = {name: np.ascontiguousarray(values, np.float32)[None] for name, values in inputs.items()}
         try:
-            outputs = self._sessions[network].run(None, {"images": batch})
+            outputs = self._sessions[network].run(None, batch)
         except Exception as error:
             self._leave_gpu(error)
-            return self.run(network, image)
+            return self.run(network, image, **others)
         return [output[0] for output in outputs]
 
     def input_size(self, network: str) -> int:
@@ -80,8 +82,9 @@ class Runtime:
                 session = onnxruntime.InferenceSession(path, options, providers, enable_fallback=False)
             if gpu and gpu.provider not in session.get_providers():
                 raise RuntimeError(f"{gpu.name} did not start")
-            if int(session.get_modelmeta().custom_metadata_map["format_version"]) > NETWORK_FORMAT_VERSION:
-                raise HeraError(f"{path} was written by a newer HERA. Update HERA to use it.")
+            check_version(
+                int(session.get_modelmeta().custom_metadata_map["format_version"]), NETWORK_FORMAT_VERSION, path
+            )
             self._sessions[name] = session
 
 

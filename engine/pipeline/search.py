@@ -24,7 +24,7 @@ class _Effort:
 
 _EFFORTS: dict[Quality, _Effort] = {
     "fast": _Effort(544, 1, ()),
-    "best": _Effort(832, 4, ((1.0, 0), (0.94, 7), (1.07, -7))),
+    "best": _Effort(832, 4, ((1.0, 0),)),
 }
 _SURE_SCORE = 0.45
 _MOST_EARS = 24
@@ -38,8 +38,8 @@ class Finding:
     belief: float  # that it is an ear
 
     @property
-    def confidence(self) -> float:
-        """Belief, lowered for an ear that is small or whose points are uncertain."""
+    def clarity(self) -> float:
+        """For ranking: belief, lowered for an ear that is small or whose points are uncertain."""
         sharp = 1 / (1 + (self.sighting.blur / 0.035) ** 3)
         large = 0.5 + 0.5 * smoothstep(10, 110, np.array(self.sighting.ear_window.length))
         return float(self.belief * sharp * large)
@@ -50,7 +50,7 @@ def find_ears(runtime: Runtime, photo: Image.Image, settings: Settings, long_sid
     effort = _EFFORTS[settings.quality]
     if settings.box:
         sightings = [encode(runtime, photo, window) for window in _windows_in(settings.box, settings, photo.size)]
-        best = max(sightings, key=lambda sighting: Finding(sighting, sighting.presence).confidence)
+        best = max(sightings, key=lambda sighting: Finding(sighting, sighting.presence).clarity)
         best = _look_again(runtime, photo, encode(runtime, photo, best.ear_window), effort)
         return [Finding(best, best.presence)]
 
@@ -63,7 +63,7 @@ def find_ears(runtime: Runtime, photo: Image.Image, settings: Settings, long_sid
         finding = _check(runtime, photo, candidate, settings, effort)
         if finding.belief >= _LEAST_BELIEF and finding.sighting.blur < _MOST_BLUR:
             findings.append(finding)
-    findings.sort(key=lambda finding: -finding.confidence)
+    findings.sort(key=lambda finding: -finding.clarity)
     windows = [finding.sighting.ear_window for finding in findings]
     return [
         each

@@ -11,14 +11,17 @@ from ..geometry.camera import SIDES, Side
 Device = Literal["auto", "cpu", "gpu"]
 Quality = Literal["best", "fast"]
 Box = tuple[float, float, float, float]
+Ruler = tuple[float, float, float, float, float]
 
 _ENGINE = Path(__file__).resolve().parents[1]
 # The wheel holds the weights inside the engine. A checkout and the extension hold them beside it.
 SHIPPED_WEIGHTS = _ENGINE / "weights" if (_ENGINE / "weights").is_dir() else _ENGINE.parent / "weights"
-DETECTOR_FILE, ENCODER_FILE = "detector.onnx", "encoder.onnx"
+DETECTOR_FILE, ENCODER_FILE, REFINER_FILE = "detector.onnx", "encoder.onnx", "refiner.onnx"
 PAPER_ENCODER_FILE = "paper_encoder.onnx"
 RUN_FILE = "run.json"
+PHOTO_SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".tif", ".tiff", ".bmp", ".avif", ".heic", ".heif")
 EAR_HEIGHTS_MM = (20.0, 150.0)
+_MOST_PHOTOS_OF_ONE_EAR = 16
 _SMALLEST_BOX = 8
 
 
@@ -28,6 +31,7 @@ class Settings:
     side: Side | None = None
     ear_height: float | None = None  # mm
     quality: Quality = "best"
+    ruler: Ruler | None = None  # x0, y0, x1, y1 of two points in the first photo, and the mm between them
 
     def __post_init__(self) -> None:
         if self.box is not None:
@@ -39,6 +43,46 @@ class Settings:
             raise HeraError(f"The side is left or right, not {self.side!r}.")
         if self.quality not in get_args(Quality):
             raise HeraError(f"The quality is best or fast, not {self.quality!r}.")
-        lowest, highest = EAR_HEIGHTS_MM
-        if self.ear_height is not None and not lowest <= self.ear_height <= highest:
-            raise HeraError(f"The ear height is in mm, from {lowest:g} to {highest:g}, not {self.ear_height:g}.")
+        if self.ear_height is not None:
+            check_height(self.ear_height)
+        if self.ruler is not None:
+            if self.ear_height is not None:
+                raise HeraError("Give the ear's height or a ruler, not both.")
+            if len(self.ruler) != 5 or not 0 < self.ruler[4] * math.dist(self.ruler[:2], self.ruler[2:4]) < math.inf:
+                raise HeraError("A ruler is X0,Y0,X1,Y1,MM: two different points in pixels, and their distance.")
+
+    def true_height(self, height: float, pixels_per_mm: float) -> float | None:
+        """In mm, for an ear that was fitted at this height and scale. None if nothing says."""
+        if self.ruler is None:
+            return self.ear_height
+        return check_height(height * pixels_per_mm * self.ruler[4] / math.dist(self.ruler[:2], self.ruler[2:4]))
+
+
+def check_photos_of_one_ear(count: int, settings: Settings) -> None:
+    if count > _MOST_PHOTOS_OF_ONE_EAR:
+        raise HeraError(f"One ear takes up to {_MOST_PHOTOS_OF_ONE_EAR} photos, not {count}.")
+    if settings.box and count > 1:
+        raise HeraError("A box marks the ear in one photo, not in several.")
+
+
+def check_height(height: float) -> float:
+    lowest, highest = EAR_HEIGHTS_MM
+    if not lowest <= height <= highest:
+        raise HeraError(f"An ear's height in mm is from {lowest:g} to {highest:g}, not {height:.4g}.")
+    return height
+
+
+@dataclass(frozen=True)
+class Finish:
+    """How a fitted ear is delivered."""
+
+    texture_size: int = 1024  # 0 leaves the colour model's vertex colours
+    evenness: float = 0.5  # the share of the photo's light and shade that is taken out of the texture
+    mirror: bool = False
+    low_poly: bool = False
+
+    def __post_init__(self) -> None:
+        if self.texture_size and not 64 <= self.texture_size <= 4096:
+            raise HeraError(f"The texture's size is from 64 to 4096, or 0 for none, not {self.texture_size}.")
+        if not 0 <= self.evenness <= 1:
+            raise HeraError(f"The evening of light is from 0 to 1, not {self.evenness:g}.")

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 
 from ..files import replacing
-from ..geometry.arrays import Array
-from ..geometry.camera import SIDES, Pose, Side
+from ..geometry.arrays import Array, single
+from ..geometry.camera import SIDES, Pose, Side, project
 from ..model import landmarks
-from ..model.ear_model import PARAMETER_COUNT
+from ..model.ear_model import EarModel
 from ..pipeline.crop import Window
 
 
@@ -17,9 +17,14 @@ from ..pipeline.crop import Window
 class EarLabel:
     side: Side
     pose: Pose
-    shape: Array
+    surface: Array  # (V, 3) in the model frame, in half precision
     points: Array  # (N, 2) pixels of the model's `encoded_points`
     is_clear: bool  # an unclear ear is taught neither as an ear nor as background
+
+    @classmethod
+    def of(cls, model: EarModel, side: Side, pose: Pose, surface: Array, is_clear: bool) -> "EarLabel":
+        points = project(single(surface[model.encoded_points]), pose, side)
+        return cls(side, pose, surface.astype(np.float16, copy=False), points, is_clear)
 
     @property
     def window(self) -> Window:
@@ -30,24 +35,26 @@ class EarLabel:
 class Picture:
     image: Array  # (H, W, 4) sRGB bytes; a background goes where alpha is low
     ears: list[EarLabel]
+    cover: Array | None = None  # (H, W) bytes: hair and jewellery, where they are known
 
 
 def save_pictures(path: Path, pictures: list[Picture]) -> None:
     """Write pictures of one size. The file appears whole or not at all."""
-    rows = [
-        np.r_[index, SIDES.index(ear.side), ear.is_clear, ear.pose, ear.shape, ear.points.ravel()]
-        for index, picture in enumerate(pictures)
-        for ear in picture.ears
-    ]
+    ears = [(index, ear) for index, picture in enumerate(pictures) for ear in picture.ears]
     with replacing(path) as partial:
-        np.savez(partial, images=np.array([picture.image for picture in pictures]), ears=np.array(rows, np.float32))
+        np.savez(
+            partial,
+            images=np.array([picture.image for picture in pictures]),
+            covers=np.array([picture.cover for picture in pictures]),
+            ears=single([[index, SIDES.index(ear.side), ear.is_clear, *ear.pose] for index, ear in ears]),
+            surfaces=np.array([ear.surface for _, ear in ears]),
+        )
 
 
-def load_pictures(path: Path) -> list[Picture]:
+def load_pictures(path: Path, model: EarModel) -> list[Picture]:
+    """Any model of the same mesh can label them."""
     with np.load(path) as file:
-        pictures = [Picture(image, []) for image in file["images"]]
-        for row in file["ears"]:
-            (index, side, is_clear), pose, shape, points = np.split(row, np.cumsum([3, 6, PARAMETER_COUNT]))
-            label = EarLabel(SIDES[int(side)], Pose(*pose.tolist()), shape, points.reshape(-1, 2), bool(is_clear))
-            pictures[int(index)].ears.append(label)
+        pictures = [Picture(image, [], cover) for image, cover in zip(file["images"], file["covers"], strict=True)]
+        for (index, side, is_clear, *pose), surface in zip(file["ears"].tolist(), file["surfaces"], strict=True):
+            pictures[int(index)].ears.append(EarLabel.of(model, SIDES[int(side)], Pose(*pose), surface, bool(is_clear)))
     return pictures

@@ -8,8 +8,9 @@ from numpy.random import Generator
 
 from ..geometry.arrays import Array, linear_to_srgb, single, smoothstep
 from ..geometry.camera import SIDES, Pose, Side, to_view, view_axes
-from ..geometry.mesh import face_normals, vertex_normals
-from ..geometry.raster import Fragments, rasterise
+from ..geometry.mesh import vertex_normals
+from ..geometry.raster import Fragments, facing_viewer, rasterise
+from ..geometry.subdivision import catmull_clark
 from ..model.ear_model import PARAMETER_COUNT, EarModel
 from ..modelling.ict import IctHead
 from .accessories import add_accessories
@@ -22,40 +23,36 @@ from .skin import SkinPainter
 
 Framing = Literal["ear", "head"]
 # The picture's side in pixels and in mm, and the point at its middle.
-_FRAMINGS = {"ear": (192, 122.0, (-8, 3, 6)), "head": (176, 310.0, (5, 0, -55))}
+_FRAMINGS = {"ear": (208, 102.0, (-8, 3, 6)), "head": (176, 310.0, (5, 0, -55))}
 _OVERSAMPLING = 4 / 3
 
 
 class Studio:
     """Pictures are upright and favour the right ear. Training turns, mirrors and spoils them (see `camera_faults`)."""
 
-    def __init__(self, model: EarModel, ict: IctHead) -> None:
-        self._model, self._rig = model, HeadRig(model, ict)
+    def __init__(self, model: EarModel, further_modes: Array, ict: IctHead) -> None:
+        self._model, self._further_modes, self._rig = model, further_modes, HeadRig(model, ict)
+        self._subdivide = catmull_clark(model.cage_faces)[0].astype(np.float32)
         self._lights, self._painter = LightRig(self._rig), SkinPainter(self._rig)
 
     def render(self, rng: Generator, framing: Framing) -> Picture:
         rig, (size, span, middle) = self._rig, _FRAMINGS[framing]
-        shape = np.clip(rng.normal(0, 1.15, PARAMETER_COUNT), -3, 3)
-        ear_size = rng.uniform(0.88, 1.15)
-        ear = self._model.vertices(shape)
-        # Real ears are never quite in the model's span.
-        ear = ear + 0.45 * rng.random() * waves(rng, ear, 20, 3) + 0.18 * rng.random() * waves(rng, ear, 8, 3)
+        ear, ear_size = self._random_ear(rng), rng.uniform(0.88, 1.15)
         vertices, canals = rig.assemble(rng.normal(size=len(rig.ict.modes)), ear_size * ear)
         hair = sample_hair(rng, rig)
         normals = vertex_normals(vertices, rig.triangles)
         vertices += hair.thickness * normals
 
-        azimuth = rng.choice([rng.uniform(-30, 10), rng.uniform(-5, 60), rng.uniform(45, 84)], p=[0.1, 0.62, 0.28])
+        azimuth = rng.choice([rng.uniform(-30, 10), rng.uniform(-5, 60), rng.uniform(45, 84)], p=[0.13, 0.67, 0.2])
         canvas = round(size * _OVERSAMPLING)
         camera = Pose(azimuth, rng.normal(0, 12), 0, 0, 0, canvas / span / (ear_size if framing == "ear" else 1))
         x, y, _ = canvas / 2 - to_view(canals["right"] + single(middle), camera)
         camera = camera._replace(x=x, y=y)
         view = to_view(vertices, camera)
-        facing = face_normals(view, rig.triangles)[:, 2] < 0
-        fragments = rasterise(view, rig.triangles[facing], canvas, canvas)
+        fragments = rasterise(view, facing_viewer(view, rig.triangles), canvas, canvas)
 
-        lighting = self._lights.sample(rng, normals, view_axes(camera.azimuth, camera.elevation)[2])
-        image = self._shade(rng, fragments, normals, lighting, hair, view, camera.scale)
+        lighting = self._lights.sample(rng, vertices, normals, view_axes(camera.azimuth, camera.elevation)[2])
+        image, cover = self._shade(rng, fragments, normals, lighting, hair, view, camera.scale)
         image = cv2.resize(image, (size, size), interpolation=cv2.INTER_AREA)
         image[..., :3] = linear_to_srgb(np.minimum(image[..., :3] / np.maximum(image[..., 3:], 1e-3), 1))
 
@@ -65,10 +62,17 @@ class Studio:
             x, y, _ = to_view(canals[side], camera) / _OVERSAMPLING
             seen_from = azimuth if side == "right" else 180 - azimuth
             pose = Pose(seen_from, camera.elevation, 0, x, y, camera.scale * ear_size / _OVERSAMPLING)
-            points = view[rig.ears[side]][self._model.encoded_points, :2] / _OVERSAMPLING
             if shown > 60:
-                labels.append(EarLabel(side, pose, shape, points, is_clear=bool(shown > 520 and side == "right")))
-        return Picture((255 * image + 0.5).astype(np.uint8), labels)
+                labels.append(EarLabel.of(self._model, side, pose, ear, is_clear=shown > 520 and side == "right"))
+        cover = cv2.resize(cover, (size, size), interpolation=cv2.INTER_AREA)
+        return Picture((255 * image + 0.5).astype(np.uint8), labels, (255 * cover).astype(np.uint8))
+
+    def _random_ear(self, rng: Generator) -> Array:
+        """More varied than real ears, and like them never quite in the model's span."""
+        shape = np.clip(rng.normal(0, 1.1, PARAMETER_COUNT), -3, 3)
+        further = rng.uniform(0.5, 1.25) * rng.standard_normal(len(self._further_modes), np.float32)
+        ear = self._model.vertices(shape) + self._subdivide @ np.tensordot(further, self._further_modes, 1)
+        return ear + 0.16 * rng.random() * waves(rng, ear, 7, 3)
 
     def _pixels_shown(self, fragments: Fragments, side: Side) -> int:
         """The number of pixels that show this side's pinna."""
@@ -85,8 +89,8 @@ class Studio:
         hair: Hair,
         view: Array,
         scale: float,
-    ) -> Array:
-        """A linear RGBA picture, its colours multiplied by its alpha."""
+    ) -> tuple[Array, Array]:
+        """A linear RGBA picture, its colours multiplied by its alpha, and how far each pixel's skin is covered."""
         size, ear = fragments.width, self._rig.ears["right"]
         skin = self._painter.sample(rng) * lighting.diffuse
         exposure = log_uniform(rng, 0.45, 1.15) / np.percentile(lighting.diffuse[ear][::7, 1], 85)
@@ -122,8 +126,10 @@ class Studio:
             skin *= 1 - 0.5 * cv2.GaussianBlur(locks, (0, 0), scale)[..., None]
             opacity, alpha = opacity + locks * (1 - opacity), alpha + locks * (1 - alpha)
         image = np.dstack([exposure * (skin + opacity[..., None] * (hair_colour - skin)), alpha]).astype(np.float32)
+        bare = image[..., 1].copy()
         add_accessories(rng, image, landmarks, view[self._rig.ict.face_landmarks[36], :2], scale)
-        return np.maximum(image, 0)
+        cover = np.maximum(opacity, image[..., 1] != bare).astype(np.float32)
+        return np.maximum(image, 0), cv2.GaussianBlur(cover, (0, 0), 0.5 * scale)
 
     def _hanging_hair(self, rng: Generator, view: Array, strands: Array, scale: float) -> Array:
         """The opacity of long hair where it hangs beyond the head's outline."""

@@ -3,7 +3,7 @@
 import os
 
 from torch import Tensor, nn, tensor
-from torch.nn.functional import max_pool2d, relu, relu6
+from torch.nn.functional import interpolate, max_pool2d, relu, relu6
 
 from ..errors import HeraError
 from .winograd import Conv3x3
@@ -15,8 +15,12 @@ def _conv(inputs: int, outputs: int, size: int, stride: int = 1, groups: int = 1
     return nn.Conv2d(inputs, outputs, size, stride, size // 2, groups=groups, bias=False)
 
 
-def conv_unit(inputs: int, outputs: int, size: int, groups: int = 1) -> nn.Sequential:
-    return nn.Sequential(_conv(inputs, outputs, size, groups=groups), nn.BatchNorm2d(outputs), nn.ReLU())
+def conv_unit(inputs: int, outputs: int, size: int, stride: int = 1, groups: int = 1) -> nn.Sequential:
+    return nn.Sequential(_conv(inputs, outputs, size, stride, groups), nn.BatchNorm2d(outputs), nn.ReLU())
+
+
+def doubled(features: Tensor) -> Tensor:
+    return interpolate(features, scale_factor=2.0, mode="bilinear")
 
 
 class Backbone(nn.Module):
@@ -57,7 +61,7 @@ class Backbone(nn.Module):
         return (images - mean[:, None, None]) / deviation[:, None, None]
 
 
-class _Residual(nn.Module):
+class Residual(nn.Module):
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
         stride = outputs // inputs
@@ -74,13 +78,15 @@ class _Residual(nn.Module):
 class ResNet18(Backbone):
     checkpoint = "timm/resnet18.tv_in1k"
 
-    def __init__(self, freeze_early_layers: bool = True) -> None:
+    def __init__(self, freeze_early_layers: bool = True, without_last_block: bool = False) -> None:
+        """The last block holds 42 % of the weights."""
         super().__init__(freeze_early_layers)
         self.conv1, self.bn1 = _conv(3, 64, 7, 2), nn.BatchNorm2d(64)
         self.layer1, self.layer2, self.layer3, self.layer4 = (
-            nn.Sequential(_Residual(max(64, width // 2), width), _Residual(width, width))
-            for width in (64, 128, 256, 512)
+            nn.Sequential(Residual(max(64, width // 2), width), Residual(width, width)) for width in (64, 128, 256, 512)
         )
+        if without_last_block:
+            del self.layer4[-1]
 
     def early_layers(self) -> list[nn.Module]:
         return [self.conv1, self.bn1, self.layer1]

@@ -13,7 +13,7 @@ from torch.utils.data import DataLoader, Dataset
 from tqdm import tqdm
 
 from ..errors import HeraError
-from ..files import replacing
+from ..files import check_version, replacing
 from ..geometry.arrays import Array
 from . import log
 from .step import Stepper, Trainable
@@ -33,6 +33,7 @@ class Plan:
     batch: int  # over all processes
     rate_at: Callable[[int], float]
     seed: int
+    cpu_loaders: int = 0  # processes that make batches while a CPU trains
 
 
 class _Batches(Dataset[dict[str, Array]]):
@@ -69,7 +70,7 @@ def optimise(
         raise HeraError(f"This run has already done {done} steps, more than the {plan.steps} asked for.")
     history = log.Log(folder / "log.jsonl", rows, world)
 
-    loaders = max(1, (os.cpu_count() or 1) // torch.cuda.device_count() - 1) if on_gpu else 0
+    loaders = max(1, (os.cpu_count() or 1) // torch.cuda.device_count() - 1) if on_gpu else plan.cpu_loaders
     batches = DataLoader(
         _Batches(make_batch, plan, world), None, sampler=range(done, plan.steps), num_workers=loaders, pin_memory=on_gpu
     )
@@ -96,8 +97,7 @@ def _resume(checkpoint: Path, stepper: Stepper) -> tuple[int, list[dict[str, flo
     if not checkpoint.exists():
         return 0, []
     state = torch.load(checkpoint, "cpu", weights_only=True)
-    if state["format_version"] > CHECKPOINT_VERSION:
-        raise HeraError(f"{checkpoint} was written by a newer HERA. Update HERA to resume it.")
+    check_version(state["format_version"], CHECKPOINT_VERSION, checkpoint)
     stepper.network.load_state_dict(state["network"])
     stepper.optimiser.load_state_dict(state["optimiser"])
     return state["step"], state["log"]

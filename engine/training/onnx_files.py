@@ -2,6 +2,7 @@
 
 import io
 import warnings
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -16,16 +17,18 @@ from ..pipeline.runtime import NETWORK_FORMAT_VERSION
 _HALF_SUFFIX = ".half"
 
 
-def export(network: nn.Module, path: Path, size: int, outputs: list[str], any_size: bool = False) -> None:
+def export(
+    network: nn.Module, path: Path, inputs: dict[str, tuple[int, ...]], outputs: Sequence[str], any_size: bool = False
+) -> None:
     """Kernels are stored in half precision under their own names. ONNX Runtime widens them once, as it loads."""
     free_axes = {"images": {2: "height", 3: "width"}, outputs[0]: {2: "rows", 3: "columns"}} if any_size else {}
     buffer = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
             network.eval(),
-            (torch.zeros(1, 3, size, size),),
+            tuple(torch.zeros(1, *shape) for shape in inputs.values()),
             buffer,  # type: ignore[arg-type]
-            input_names=["images"],
+            input_names=list(inputs),
             output_names=outputs,
             dynamic_axes=free_axes,
             do_constant_folding=False,  # Folding batch norms away would leave nothing to train on from.

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import HeraError
-from ..files import replacing
+from ..files import check_version, replacing
 from ..pipeline.settings import RUN_FILE
 from .paper.presets import PRESETS
 
@@ -61,8 +61,7 @@ def resumed(folder: Path, given: dict[str, Any]) -> RunSettings:
     """The stored settings. `given` may repeat them, and change only what leaves the training itself as it was."""
     try:
         stored = json.loads((folder / RUN_FILE).read_text(encoding="utf-8-sig"))
-        if stored.pop("format_version") > FORMAT_VERSION:
-            raise HeraError(f"{folder} was written by a newer HERA. Update HERA to resume it.")
+        check_version(stored.pop("format_version"), FORMAT_VERSION, folder)
         settings = RunSettings(**stored)
     except (ValueError, KeyError, TypeError) as error:
         raise HeraError(f"{folder / RUN_FILE} is not a HERA run's: {error}") from error

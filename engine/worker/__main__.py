@@ -1,46 +1,35 @@
-"""The worker: one JSON request a line in; progress, then a result or an error, a line each out.
+"""The worker: jobs in; for each, progress and then a result or an error out.
 
 It ends when its input closes, so it cannot outlive the program that started it.
 """
 
-import base64
-import json
 import os
 import signal
 import sys
-from functools import cache
-from pathlib import Path
-from typing import Any
 
 from ..errors import HeraError
-from ..pipeline.reconstructor import Reconstructor
-from ..pipeline.settings import Settings
+from .job import Job
+from .messages import receive, send
+from .work import work
 
 
 def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     # Drivers print to standard output, so the replies get a channel of their own.
-    replies = os.fdopen(os.dup(sys.stdout.fileno()), "w", encoding="ascii")
+    replies = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
 
-    def send(**message: Any) -> None:
-        print(json.dumps(message), file=replies, flush=True)
-
-    load = cache(Reconstructor)
-    for request in map(json.loads, sys.stdin):
+    def reply(message: object) -> None:
         try:
-            send(progress=0.15, step="Loading the networks")
-            reconstructor = load(Path(request["weights"]), request["device"])
-            photo = base64.b64decode(request["bytes"]) if "bytes" in request else request.get("path")
-            settings = Settings(**request["settings"])
-            ears = (
-                []
-                if photo is None
-                else reconstructor(photo, settings, lambda share, step: send(progress=share, step=step))
-            )
-            send(ears=[ear.to_record() for ear in ears], device=reconstructor.device)
+            send(replies, message)
+        except OSError:  # Nobody is listening any more.
+            os._exit(0)
+
+    while (fields := receive(sys.stdin.buffer)) is not None:
+        try:
+            reply(work(Job.from_fields(fields), lambda share, step: reply({"progress": share, "step": step})))
         except HeraError as error:
-            send(error=str(error))
+            reply({"error": str(error)})
 
 
 if __name__ == "__main__":

@@ -2,19 +2,13 @@
 
 import bpy
 
-from .choose_photo import HERA_FH_photo, HERA_OT_choose_photo
-from .edit_ear import HERA_OT_add_other_ear, HERA_OT_reset_shape, HERA_OT_toggle_landmarks
-from .mark_box import HERA_OT_mark_box
-from .reconstruct import HERA_OT_reconstruct
+from . import choose_photo, correct, edit_ear, export, mark_box, reconstruct, true_size
 
 register, unregister = bpy.utils.register_classes_factory(  # type: ignore[attr-defined]
     [
-        HERA_OT_choose_photo,
-        HERA_FH_photo,
-        HERA_OT_reconstruct,
-        HERA_OT_mark_box,
-        HERA_OT_add_other_ear,
-        HERA_OT_reset_shape,
-        HERA_OT_toggle_landmarks,
+        kind
+        for module in (choose_photo, reconstruct, mark_box, edit_ear, correct, true_size, export)
+        for name, kind in vars(module).items()
+        if name.startswith("HERA_")
     ]
 )

@@ -24,11 +24,10 @@ class HERA_OT_mark_box(bpy.types.Operator):
         return not session.status.busy and context.area is not None and context.area.type == "VIEW_3D"
 
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> Outcome:
-        from ..engine.pipeline.photo import read_photo
         from ..photo_overlay import PhotoOverlay
 
         try:
-            photo = read_photo(chosen_photo(context, "", settings(context).photo).source)
+            photo = chosen_photo(context, "", settings(context).photo).picture
         except HeraError as error:
             return fail(self, error)
         self._overlay = PhotoOverlay(photo, context.area)

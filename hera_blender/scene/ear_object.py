@@ -1,67 +1,153 @@
-"""Adds a reconstructed ear to the scene."""
+"""Adds ears to the scene."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
 
 import bpy
 import numpy as np
-from mathutils import Vector
+from mathutils import Matrix, Vector
 
+from ..engine.export.asset import encoded
+from ..engine.finishing.texture import bake
 from ..engine.geometry.arrays import srgb_to_linear
 from ..engine.geometry.camera import view_axes
-from ..engine.model.ear import Ear
-from ..engine.model.frames import HEAD_TO_BLENDER, canal_position, model_to_head
+from ..engine.model import features
+from ..engine.model.ear import KEY_NAMES, Ear
+from ..engine.model.frames import CANAL_OFFSET_MM, HEAD_TO_BLENDER, canal_position
+from ..engine.pipeline.settings import Finish
+from ..photos import Photo
 from . import view
+from .arrays import model_to_object
+from .cameras import camera_of
 from .landmark_rig import add_landmarks
-from .material import skin_material
-from .record import Record
+from .material import COLOURS, packed_image, skin_material, skin_of
+from .reading import PARTS, is_whole
+from .record import Record, View, forget, mesh_of, photo_of, set_photo
+from .selection import make_active
 from .shape_keys import morphable_object
 
-_COLOURS = "Colour"
 _SHOWN_FROM_AZIMUTH = 25
 
 
-def add_ear(context: bpy.types.Context, ear: Ear, record: Record | None = None) -> bpy.types.Object:
+def add_ear(
+    context: bpy.types.Context,
+    seen: Sequence[tuple[Photo, Ear]],
+    finish: Finish,
+    others: list[dict[str, Any]] | None = None,
+    index: int = 0,
+) -> bpy.types.Object:
     """At true size, where it would sit on a head that is centred on the 3D cursor and faces -Y. It ends up active."""
-    per_mm = 0.001 / context.scene.unit_settings.scale_length
-    to_scene, canal = per_mm * HEAD_TO_BLENDER.T, canal_position(ear.side)
-    fitted, modes = (ear.vertices - canal) @ to_scene, ear.modes @ to_scene
-    mean = fitted - np.tensordot(ear.shape, modes, 1)
-    obj = morphable_object(f"Ear.{ear.side[0].upper()}", mean, modes, ear.shape, ear.faces)
-    obj.location = context.scene.cursor.location + Vector(canal @ to_scene)
-    assert isinstance(obj.data, bpy.types.Mesh)
-    _dress(obj.data, ear, per_mm)
-    (record or Record("", [ear.to_record()], 0)).store(obj.data)
-    for name, members in ear.model.parts.items():
-        obj.vertex_groups.new(name=name).add(members.tolist(), 1.0, "REPLACE")
-
-    collection = bpy.data.collections.new(obj.name)
-    context.scene.collection.children.link(collection)
-    collection.objects.link(obj)
-    add_landmarks(obj, mean[ear.model.landmarks], modes[:, ear.model.landmarks], per_mm, collection)
-    _make_active(context, obj)
-    to_viewer = HEAD_TO_BLENDER @ model_to_head(ear.side) @ view_axes(_SHOWN_FROM_AZIMUTH, 0)[2]
-    view.frame(
-        context, obj.location + Vector((fitted.min(0) + fitted.max(0)) / 2), Vector(to_viewer), ear.height * per_mm
+    ear, per_mm = seen[0][1], 0.001 / context.scene.unit_settings.scale_length
+    texture = baked_texture(seen, finish) if finish.texture_size else None
+    views = [
+        View(photo.name, list(photo.picture.size), photo.orientation, list(each.pose), list(each.pose),
+             each.landmark_vertices.tolist(), list(each.covered))
+        for photo, each in seen
+    ]  # fmt: skip
+    record = Record(
+        others or [ear.to_record()], index, ear.side, ear.is_measured, per_mm, [], [], [], [], views, [0] * 40
     )
+    obj, record = _ear_object(ear, record)
+    mesh_of(obj).materials.append(skin_material(tuple(srgb_to_linear(ear.colours).mean(0)), per_mm, texture))
+    obj.location = context.scene.cursor.location + Vector(per_mm * HEAD_TO_BLENDER @ canal_position(ear.side))
+    for number, (photo, _) in enumerate(seen):
+        set_photo(mesh_of(obj), number, photo.as_image())
+    _join_scene(context, obj, record)
+
+    to_object = model_to_object(ear.side)
+    middle = (ear.surface.min(0) + ear.surface.max(0)) / 2 @ to_object * per_mm
+    to_viewer = view_axes(_SHOWN_FROM_AZIMUTH, 0)[2] @ to_object
+    view.frame(context, obj.location + Vector(middle), Vector(to_viewer), ear.height * per_mm)
+    view.show_colours(context, texture is not None)
     return obj
 
 
-def _dress(mesh: bpy.types.Mesh, ear: Ear, per_mm: float) -> None:
+def baked_texture(seen: Sequence[tuple[Photo, Ear]], finish: Finish) -> bpy.types.Image:
+    texture = bake([(photo.picture, ear) for photo, ear in seen], finish.texture_size, finish.evenness)
+    return packed_image("Ear Texture", encoded(texture, "PNG", compress_level=1))
+
+
+def add_low_poly(context: bpy.types.Context, source: bpy.types.Object, record: Record, ear: Ear) -> None:
+    """In the source's place, which is hidden. `ear` is the source as its mesh holds it."""
+    from ..engine.finishing.low_poly import low_poly
+
+    cage = low_poly(ear)
+    views = [replace(each, landmarks=cage.model.landmarks.tolist(), covered=[], pins={}) for each in record.views]
+    obj, record = _ear_object(cage, replace(record, views=views), " Low-Poly")
+    mesh_of(obj).materials.append(skin_of(source) and skin_of(source).copy())
+    obj.matrix_world = source.matrix_world
+    for number in range(len(views)):
+        set_photo(mesh_of(obj), number, photo_of(mesh_of(source), number))
+    _join_scene(context, obj, record)
+    view.hide(context, source)
+
+
+def add_mirrored(context: bpy.types.Context, source: bpy.types.Object, record: Record) -> bpy.types.Object:
+    """The other ear of the same head. It is made from the mesh itself, so any edits carry over."""
+    side, obj, mesh = "left" if record.side == "right" else "right", source.copy(), mesh_of(source).copy()
+    obj.data, obj.parent, obj.name, mesh.name = mesh, None, f"Ear.{side[0].upper()}", f"Ear.{side[0].upper()}"
+    mesh.transform(Matrix.Scale(-1, 4, (1, 0, 0)), shape_keys=True)
+    mesh.flip_normals()
+    if skin := skin_of(source):
+        mesh.materials[0] = skin.copy()
+    across = 2 * CANAL_OFFSET_MM * record.per_mm * (1 if side == "left" else -1)
+    obj.matrix_world = source.matrix_world @ Matrix.Translation((across, 0, 0))
+
+    # No photo shows this ear, but a view in which to move its landmarks is still of use.
+    first = record.views[0]
+    pose = (np.array(first.pose) * [1, 1, -1, -1, 1, 1] + [0, 0, 0, first.size[0], 0, 0]).tolist()
+    views = [replace(first, pose=pose, fitted_pose=pose, pins={})]
+    record = replace(record, ears=[record.ear], index=0, side=side, views=views, correction=[0] * 40)
+    forget(mesh)
+    _join_scene(context, obj, record)
+    return obj
+
+
+def plain_object(ear: Ear, name: str, per_mm: float, values: Sequence[float]) -> bpy.types.Object:
+    """The mesh with its keys, UVs and colours. Its origin is the canal."""
+    to_scene = (per_mm * HEAD_TO_BLENDER.T).astype(np.float32)
+    basis, keys = (ear.vertices - canal_position(ear.side)) @ to_scene, ear.keys @ to_scene
+    basis = basis - np.tensordot(values, keys, 1)
+    offsets, named_values = dict(zip(KEY_NAMES, keys, strict=True)), dict(zip(KEY_NAMES, values, strict=True))
+    obj = morphable_object(name, basis, offsets, named_values, ear.faces)
+    mesh = mesh_of(obj)
     mesh.shade_smooth()
-    mesh.uv_layers.new(name="UVMap").data.foreach_set("uv", ear.model.uvs[ear.faces].ravel())
-    linear = srgb_to_linear(ear.colours)
-    colours = mesh.color_attributes.new(_COLOURS, "FLOAT_COLOR", "POINT")
+    mesh.uv_layers.new(name="UVMap").uv.foreach_set("vector", ear.model.uvs[ear.faces].astype(np.float32).ravel())
+    colours = mesh.color_attributes.new(COLOURS, "FLOAT_COLOR", "POINT")
     assert isinstance(colours, bpy.types.FloatColorAttribute)
-    colours.data.foreach_set("color", np.c_[linear, np.ones(len(linear))].astype(np.float32).ravel())
-    mesh.color_attributes.active_color_name = mesh.color_attributes.default_color_name = _COLOURS
-    mesh.materials.append(skin_material(_COLOURS, tuple(linear.mean(0)), per_mm))
+    colours.data.foreach_set(
+        "color", np.c_[srgb_to_linear(ear.colours), np.ones(len(basis))].astype(np.float32).ravel()
+    )
+    mesh.color_attributes.active_color_name = mesh.color_attributes.default_color_name = COLOURS
+    return obj
 
 
-def _make_active(context: bpy.types.Context, obj: bpy.types.Object) -> None:
-    if context.mode != "OBJECT":
-        bpy.ops.object.mode_set(mode="OBJECT")
-    context.view_layer.update()
-    for selected in list(context.view_layer.objects.selected):
-        selected.select_set(False)
-    obj.select_set(True)
-    context.view_layer.objects.active = obj
-    if isinstance(space := context.space_data, bpy.types.SpaceView3D) and space.local_view:
-        obj.local_view_set(space, True)
+def _ear_object(ear: Ear, record: Record, suffix: str = "") -> tuple[bpy.types.Object, Record]:
+    model = ear.model
+    obj = plain_object(ear, f"Ear.{ear.side[0].upper()}{suffix}", record.per_mm, [*ear.shape, 1.0])
+    bits = np.zeros(len(model.mean), np.int32)
+    for bit, (name, members) in enumerate(model.parts.items()):
+        obj.vertex_groups.new(name=name).add(members.tolist(), 1.0, "REPLACE")
+        bits[members] |= 1 << bit
+    # Vertex groups are the user's to rename or paint, so the parts are also kept out of sight.
+    parts = mesh_of(obj).attributes.new(PARTS, "INT", "POINT")
+    assert isinstance(parts, bpy.types.IntAttribute)
+    parts.data.foreach_set("value", bits)
+    counts, rows = [len(model.mean), len(model.faces)], features.gradients(model).round(4).tolist()
+    return obj, replace(
+        record, counts=counts, landmarks=model.landmarks.tolist(), parts=list(model.parts), features=rows
+    )
+
+
+def _join_scene(context: bpy.types.Context, obj: bpy.types.Object, record: Record) -> None:
+    record.store(mesh_of(obj))
+    collection = bpy.data.collections.new(obj.name)
+    context.scene.collection.children.link(collection)
+    collection.objects.link(obj)
+    if is_whole(obj, record):
+        add_landmarks(obj, record)
+    cameras = [camera_of(obj, record, number) for number in range(len(record.views)) if photo_of(mesh_of(obj), number)]
+    make_active(context, obj)
+    for camera in cameras:
+        camera.hide_set(True)

@@ -1,21 +1,43 @@
-"""What an ear remembers of its reconstruction, as a custom property of its mesh."""
+"""What an ear remembers of its reconstruction, as custom properties of its mesh."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any
+from typing import Any, Literal
 
 import bpy
 
 FORMAT_VERSION = 1
-_KEY = "hera"
+_KEY, _PHOTO_KEY = "hera", "hera photo {}"
+
+
+@dataclass(frozen=True)
+class View:
+    """How the ear lies in one photo."""
+
+    name: str
+    size: list[int]  # of the upright photo
+    orientation: int  # EXIF's, which Blender ignores
+    pose: list[float]
+    fitted_pose: list[float]  # before any pin
+    landmarks: list[int]  # vertices; those of the outline depend on the view
+    covered: list[int]
+    pins: dict[str, list[float]] = field(default_factory=dict)  # a landmark's number to its pixel
 
 
 @dataclass(frozen=True)
 class Record:
-    photo_name: str
     ears: list[dict[str, Any]]  # every ear of the photo, as in `results.jsonl`
-    index: int  # which of them this is
+    index: int  # which of them this was fitted as
+    side: Literal["left", "right"]
+    is_measured: bool
+    per_mm: float  # the mesh's units
+    counts: list[int]  # of vertices and faces; the numbers below hold only while these do
+    landmarks: list[int]
+    parts: list[str]  # the name of each bit of the parts attribute
+    features: list[list[float]]  # see `engine.model.features`
+    views: list[View]
+    correction: list[float]  # what the pins have added to the sliders
     format_version: int = FORMAT_VERSION
 
     @property
@@ -23,7 +45,7 @@ class Record:
         return self.ears[self.index]
 
     def store(self, mesh: bpy.types.Mesh) -> None:
-        mesh[_KEY] = json.dumps(asdict(self))
+        mesh[_KEY] = json.dumps(self, default=vars)
 
 
 def record_of(obj: bpy.types.Object | None) -> Record | None:
@@ -34,11 +56,28 @@ def record_of(obj: bpy.types.Object | None) -> Record | None:
 @lru_cache(maxsize=16)
 def _parse(stored: str) -> Record | None:
     fields = json.loads(stored)
-    return Record(**fields) if fields["format_version"] <= FORMAT_VERSION else None
+    if fields["format_version"] > FORMAT_VERSION:
+        return None
+    return Record(**fields | {"views": [View(**view) for view in fields["views"]]})
+
+
+def forget(mesh: Any) -> None:
+    for key in [key for key in mesh.keys() if key.startswith(_KEY)]:  # noqa: SIM118 (a mesh is not iterable)
+        del mesh[key]
+
+
+def photo_of(mesh: bpy.types.Mesh, view: int) -> bpy.types.Image | None:
+    """It only points at the file, so that Blender's own tools can make its path relative or find it again."""
+    return mesh.get(_PHOTO_KEY.format(view))
+
+
+def set_photo(mesh: bpy.types.Mesh, view: int, image: bpy.types.Image | None) -> None:
+    if image:
+        mesh[_PHOTO_KEY.format(view)] = image
 
 
 def active_ear(context: bpy.types.Context) -> tuple[bpy.types.Object, Record] | None:
-    """The active ear, or the ear whose landmark is active."""
+    """The active ear, or the ear whose landmark or camera is active."""
     obj = context.view_layer.objects.active
     while obj:
         if record := record_of(obj):
@@ -47,8 +86,13 @@ def active_ear(context: bpy.types.Context) -> tuple[bpy.types.Object, Record] | 
     return None
 
 
+def mesh_of(obj: bpy.types.Object) -> bpy.types.Mesh:
+    assert isinstance(obj.data, bpy.types.Mesh)
+    return obj.data
+
+
 def sliders(obj: bpy.types.Object) -> dict[int, bpy.types.ShapeKey]:
-    """Those of the 40 shape keys that the ear still has, by their place in the shape vector."""
+    """Those of the 40 shape keys that the object still has, by their place in the shape vector."""
     keys = obj.data.shape_keys if isinstance(obj.data, bpy.types.Mesh) else None
     numbered = (
         (key.name.removeprefix("Shape "), key)
@@ -56,3 +100,13 @@ def sliders(obj: bpy.types.Object) -> dict[int, bpy.types.ShapeKey]:
         if key.name.startswith("Shape ")
     )
     return {int(number) - 1: key for number, key in numbered if number.isdecimal() and 1 <= int(number) <= 40}
+
+
+def shape_of(obj: bpy.types.Object) -> list[float]:
+    keys = sliders(obj)
+    return [keys[index].value if index in keys and not keys[index].mute else 0.0 for index in range(40)]
+
+
+def set_shape(obj: bpy.types.Object, shape: list[float]) -> None:
+    for index, key in sliders(obj).items():
+        key.value = shape[index]

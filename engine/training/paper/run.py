@@ -48,7 +48,7 @@ def train(settings: RunSettings, photos: list[Path], folder: Path, world: World)
     shown = batches(np.random.default_rng(0), _PICTURED)["images"]
     optimise(network, batches, plan, folder, world, partial(_save_picture, network, shown, folder / "pictures"))
     if world.is_leader:
-        onnx_files.export(network, folder / PAPER_ENCODER_FILE, size, ["code"])
+        onnx_files.export(network, folder / PAPER_ENCODER_FILE, {"images": (3, size, size)}, ["code"])
 
 
 def _rate_at(peak: float, step: int) -> float:

@@ -11,6 +11,8 @@ from ..step import Trainable
 class Detector(Trainable):
     def __init__(self) -> None:
         super().__init__()
+        self.inputs: dict[str, tuple[int, ...]] = {"images": (3, 128, 128)}
+        self.outputs = ("map",)
         self.backbone = MobileNetV2()
         self.neck = nn.Sequential(conv_unit(96, 192, 1), conv_unit(192, 192, 3, groups=192), conv_unit(192, 96, 1))
         self.head = nn.Conv2d(96, CHANNELS, 1)

@@ -8,7 +8,7 @@ from torch.nn import functional
 
 from ...model.ear_model import PARAMETER_COUNT
 from ...pipeline.crop import CROP_SIZE
-from ..backbones import ResNet18, conv_unit
+from ..backbones import ResNet18, conv_unit, doubled
 from ..step import Trainable
 
 _WIDTH = 96
@@ -32,7 +32,9 @@ class Encoder(Trainable):
 
     def __init__(self, point_count: int) -> None:
         super().__init__()
-        self.backbone = ResNet18()
+        self.inputs: dict[str, tuple[int, ...]] = {"images": (3, CROP_SIZE, CROP_SIZE)}
+        self.outputs = Encoding._fields
+        self.backbone = ResNet18(without_last_block=True)
         self.laterals = nn.ModuleList(conv_unit(width, _WIDTH, 1) for width in (128, 256, 512))
         self.place = nn.Parameter(0.3 * torch.randn(1, _WIDTH, _CELLS, _CELLS))
         self.refine = nn.Sequential(conv_unit(_WIDTH, _WIDTH, 3), conv_unit(_WIDTH, 128, 3))
@@ -51,7 +53,7 @@ class Encoder(Trainable):
     def _encode(self, crops: Tensor) -> tuple[Encoding, Tensor]:
         stages = self.backbone(crops)
         fine, middle, coarse = (lateral(stage) for lateral, stage in zip(self.laterals, stages, strict=True))
-        features = self.refine(fine + _doubled(middle + _doubled(coarse)) + self.place)
+        features = self.refine(fine + doubled(middle + doubled(coarse)) + self.place)
         code = self.code(self.summary(coarse)).float() * self.code_spread + self.code_mean
         presence = self.presence(stages[-1].mean((2, 3)))[:, 0].float()
         logits, sigma_maps = (
@@ -96,7 +98,3 @@ class CodeOnly(nn.Module):
     def forward(self, crops: Tensor) -> Tensor:
         values = self.head(self.backbone(crops)[-1]).float()
         return values * values.new_tensor(_CODE_SPREAD) + values.new_tensor(_CODE_MEAN)
-
-
-def _doubled(features: Tensor) -> Tensor:
-    return functional.interpolate(features, scale_factor=2.0, mode="bilinear")

@@ -12,10 +12,10 @@ from ...model.ear_model import PARAMETER_COUNT, EarModel
 from ...pipeline.crop import CROP_SIZE, Window
 from ...synthetic.camera_faults import spoil
 from ...synthetic.noise import log_uniform
-from ...synthetic.picture import EarLabel, Picture
-from .sources import Sources, blank_outside, cut_out, pick, place, view_of
+from ...synthetic.picture import Picture
+from .sources import EarPicker, Sources, bend, blank_outside, cut_out, pick, place, view_of
 
-_NOT_EAR_SHARE = 0.25
+_NOT_EAR_SHARE = 0.2
 _LOOKALIKE_SHARE = 0.65
 _REAL_SHARE = 0.35
 _COLOUR_NOISE = 0.12
@@ -23,22 +23,18 @@ _COLOUR_NOISE = 0.12
 
 class EncoderBatches:
     def __init__(self, sources: Sources, model: EarModel) -> None:
-        self._sources = sources
+        self._sources, self._model = sources, model
         points = model.encoded_points
         self._point_count = len(points)
         self._colour_mean = model.colour_mean[points].ravel()
         modes = model.colour_modes[:, points].reshape(PARAMETER_COUNT, -1)
         self._to_colour = np.linalg.solve(modes @ modes.T + _COLOUR_NOISE**2 * np.eye(PARAMETER_COUNT), modes)
-        self._rendered = _clear_ears(sources.rendered_ears)
-        self._real = [ears for pictures in sources.real if (ears := _clear_ears(pictures))]
+        self._choose = EarPicker(sources.rendered_ears, sources.real, _REAL_SHARE)
 
     def __call__(self, rng: Generator, size: int) -> dict[str, Array]:
         samples = [self._not_ear(rng) if rng.random() < _NOT_EAR_SHARE else self._ear(rng) for _ in range(size)]
         images, is_ear, points, code = map(np.array, zip(*samples, strict=True))
         return {"images": images, "is_ear": is_ear, "points": points, "code": code}
-
-    def _choose(self, rng: Generator) -> tuple[Picture, EarLabel]:
-        return pick(rng, pick(rng, self._real) if self._real and rng.random() < _REAL_SHARE else self._rendered)
 
     def _crop(self, rng: Generator, picture: Picture, window: Window) -> Array:
         return place(picture.image, window.matrix(), self._sources.backdrop(rng, CROP_SIZE), cv2.BORDER_REPLICATE)
@@ -49,14 +45,15 @@ class EncoderBatches:
         x, y = true.centre + rng.normal(0, 0.07 * looseness * true.length, 2)
         length = true.length * np.exp(rng.normal(0, 0.13 * looseness) + 0.02)
         window = Window(x, y, length, true.roll + rng.normal(0, 15 * looseness), true.side)
-        image = spoil(rng, self._crop(rng, picture, window), coarsest=max(1.2, min(4, true.length / 25)))
-        points = window.to_crop(ear.points)
+        image, points = bend(rng, self._crop(rng, picture, window), window.to_crop(ear.points), reach=1.2)
+        image = spoil(rng, image, coarsest=max(1.2, min(4, true.length / 25)))
         if rng.random() < 0.1:
             box = landmarks.bounding_box(points[: landmarks.COUNT])
             blank_outside(image, box[:2] - rng.uniform(-4, 25, 2), box[2:] + rng.uniform(-4, 25, 2))
         column, row = np.clip(points.astype(int), 0, CROP_SIZE - 1).T
         colour = self._to_colour @ (image[row, column].ravel() / 255 - self._colour_mean)
-        return image, 1, points, np.r_[window.pose_to_crop(ear.pose), ear.shape, np.clip(colour, -4, 4)]
+        shape = self._model.nearest_shape(ear.surface[self._model.dense_points])
+        return image, 1, points, np.r_[window.pose_to_crop(ear.pose), shape, np.clip(colour, -4, 4)]
 
     def _not_ear(self, rng: Generator) -> tuple[Array, float, Array, Array]:
         picture, ear = self._choose(rng)
@@ -80,7 +77,3 @@ class EncoderBatches:
                 rng, picture, Window(x, y, true.length * log_uniform(rng, 0.4, 1.1), rng.uniform(0, 360), true.side)
             )
         return spoil(rng, image, coarsest=4), 0, np.zeros((self._point_count, 2)), np.zeros(6 + 2 * PARAMETER_COUNT)
-
-
-def _clear_ears(pictures: list[Picture]) -> list[tuple[Picture, EarLabel]]:
-    return [(picture, ear) for picture in pictures for ear in picture.ears if ear.is_clear]

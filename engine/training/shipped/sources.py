@@ -10,7 +10,7 @@ from numpy.random import Generator
 from ...geometry.arrays import Array
 from ...geometry.camera import turn
 from ...synthetic.noise import blotches, log_uniform
-from ...synthetic.picture import Picture
+from ...synthetic.picture import EarLabel, Picture
 from ..warp import warp
 from .lookalikes import Lookalike
 
@@ -40,6 +40,20 @@ class Sources:
         return cv2.GaussianBlur(image, (0, 0), rng.uniform(1, 4)) if kind < 0.4 else image
 
 
+class EarPicker:
+    """Draws clear ears: `real_share` of them from the photo collections, each as often as the other."""
+
+    def __init__(self, rendered: list[Picture], real: list[list[Picture]], real_share: float) -> None:
+        self._rendered, *collections = (
+            [(picture, ear) for picture in pictures for ear in picture.ears if ear.is_clear]
+            for pictures in (rendered, *real)
+        )
+        self._real, self._real_share = [ears for ears in collections if ears], real_share
+
+    def __call__(self, rng: Generator) -> tuple[Picture, EarLabel]:
+        return pick(rng, pick(rng, self._real) if self._real and rng.random() < self._real_share else self._rendered)
+
+
 def pick(rng: Generator, items: list[T]) -> T:
     return items[rng.integers(len(items))]
 
@@ -59,6 +73,21 @@ def place(image: Array, matrix: Array, backdrop: Array, border: int = cv2.BORDER
     warped = warp(image, matrix, len(backdrop), border)
     alpha = warped[..., 3].astype(np.float32) / 255
     return cv2.blendLinear(np.ascontiguousarray(warped[..., :3]), backdrop, alpha, 1 - alpha)
+
+
+def bend(rng: Generator, image: Array, points: Array, reach: float) -> tuple[Array, Array]:
+    """Warp a picture, and (N, 2 or 3) points with it, by up to `reach` pixels (SD), so that no ear is seen twice."""
+    height, width = image.shape[:2]
+    shifts = np.dstack([blotches(rng, height, height / 4.5)[:, :width] for _ in "xy"]) * np.float32(
+        reach * rng.random()
+    )
+    grid = np.dstack(np.meshgrid(np.arange(width), np.arange(height))).astype(np.float32)
+    moved = points.copy()
+    for _ in range(2):
+        column, row = np.clip(moved[:, :2], 0, [width - 1, height - 1]).astype(int).T
+        moved[:, :2] = points[:, :2] - shifts[row, column]
+    sources = grid + shifts
+    return cv2.remap(image, sources[..., 0], sources[..., 1], cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE), moved
 
 
 def view_of(image: Array, matrix: Array, size: int) -> Array:

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from ..geometry.arrays import Array
-from ..geometry.mesh import unique_edges
+from .arrays import Array
+from .mesh import unique_edges
 
 
 def _averages(groups: Array, size: int) -> sparse.csr_array:

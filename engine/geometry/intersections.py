@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ..geometry.arrays import Array
+from .arrays import Array
 
 
 def crossing_triangles(vertices: Array, triangles: Array) -> Array:

@@ -1,0 +1,96 @@
+"""Runs a batch: skips what is done, keeps the pool busy, and files the results in the photos' order."""
+
+import errno
+import hashlib
+from collections import Counter, deque
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from tqdm import tqdm
+
+from ..errors import HeraError
+from ..files import digest
+from ..pipeline.settings import SHIPPED_WEIGHTS, Finish
+from ..worker.job import Job, PhotoResult, Result
+from .output_folder import OutputFolder
+from .pools import Pool
+
+# Makes a file of the host's own from one ear's records, each with its photo.
+HostFormat = Callable[[list[tuple[Path, dict[str, Any]]], Path, Finish], bytes]
+_JOBS_AHEAD = 3
+_NO_ROOM = (errno.ENOSPC, errno.EFBIG, getattr(errno, "EDQUOT", errno.ENOSPC))
+
+
+@dataclass
+class Batch:
+    names: dict[Path, Path]  # each photo, and its path below the output folder
+    job: Job  # for every photo
+    output: OutputFolder
+    host_formats: dict[str, HostFormat]
+    statuses: Counter[str] = field(default_factory=Counter)
+    devices: set[str] = field(default_factory=set)
+
+    @property
+    def _weights(self) -> Path:
+        return Path(self.job.weights or SHIPPED_WEIGHTS)
+
+    def run(self, pool: Pool) -> None:
+        groups = [list(self.names)] if self.job.same_ear else [[photo] for photo in self.names]
+        recipe = repr(replace(self.job, weights=None, device="auto", formats=tuple(sorted(self.job.formats))))
+        recipe += "".join(digest(file) for file in sorted(self._weights.glob("*")) if file.suffix in (".onnx", ".npz"))
+        waiting: deque[tuple[list[Path], str, Callable[[], Result]]] = deque()
+        with tqdm(total=len(self.names), unit="photo", smoothing=0.05, mininterval=0.5) as bar:
+            for photos in groups:
+                fingerprint = _fingerprint(recipe, photos)
+                if all(self.output.has_done(photo, fingerprint) for photo in photos):
+                    self.statuses.update(row["status"] for row in map(self.output.results.get, photos) if row)
+                    bar.total -= len(photos)
+                    continue
+                waiting.append((photos, fingerprint, pool.submit(replace(self.job, photos=list(map(str, photos))))))
+                if len(waiting) > _JOBS_AHEAD * pool.size:
+                    self._file(*waiting.popleft(), bar)
+            while waiting:
+                self._file(*waiting.popleft(), bar)
+
+    def _file(self, photos: list[Path], fingerprint: str, wait: Callable[[], Result], bar: tqdm) -> None:
+        result = wait()
+        shared: dict[str, str] = {}
+        self.devices |= {result.device} - {""}
+        for photo, each in zip(photos, result.photos, strict=True):
+            try:
+                for ear, contents in zip(each.ears, each.files, strict=True):
+                    views = [(photo, ear)]
+                    if self.job.same_ear:
+                        views = [
+                            (path, seen.ears[0]) for path, seen in zip(photos, result.photos, strict=True) if seen.ears
+                        ]
+                    if ear is views[0][1]:
+                        contents |= {
+                            name: make(views, self._weights, self.job.finish)
+                            for name, make in self.host_formats.items()
+                        }
+                    label = ear["side"] + "_mirrored" * self.job.finish.mirror
+                    ear["files"] = shared | self.output.write_ear(photo, self.names[photo], label, contents)
+                    shared = ear["files"] if self.job.same_ear else {}
+                for name, content in each.companions.items():
+                    self.output.write_new(self.names[photo].with_name(name), content)
+            except (HeraError, OSError) as error:
+                if getattr(error, "errno", None) in _NO_ROOM:
+                    raise
+                each = PhotoResult("error", f"Its files could not be written: {error}")
+            self.output.results.add(
+                photo, fingerprint=fingerprint, status=each.status, message=each.message, ears=each.ears
+            )
+            self.statuses[each.status] += 1
+            if each.message:
+                bar.write(f"{self.names[photo]}: {each.message}", bar.fp)
+            bar.update()
+
+
+def _fingerprint(recipe: str, photos: list[Path]) -> str:
+    try:
+        return hashlib.sha256((recipe + "".join(map(digest, photos))).encode()).hexdigest()[:16]
+    except OSError:  # The worker will say what is wrong with it.
+        return ""

@@ -1,0 +1,46 @@
+"""One piece of work and its result."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ..pipeline.settings import Device, Finish, Settings
+
+
+@dataclass(frozen=True)
+class Job:
+    photos: list[str | bytes]  # paths or files' contents. With none, the networks are only loaded
+    settings: Settings = field(default_factory=Settings)
+    same_ear: bool = False
+    formats: tuple[str, ...] = ()
+    finish: Finish = field(default_factory=Finish)
+    weights: str | None = None  # None is the worker's own shipped weights
+    device: Device = "auto"
+    threads: int = 0
+
+    def after_a_crash(self) -> "Job":
+        """A driver may have been the cause, so a GPU that was not insisted on is left out."""
+        return replace(self, device="cpu") if self.device == "auto" else self
+
+    @classmethod
+    def from_fields(cls, fields: dict[str, Any]) -> "Job":
+        job = cls(**fields)
+        return replace(job, settings=Settings(**fields["settings"]), finish=Finish(**fields["finish"]))
+
+
+@dataclass
+class PhotoResult:
+    status: str  # ok, no_ear or error
+    message: str = ""
+    ears: list[dict[str, Any]] = field(default_factory=list)  # records
+    files: list[dict[str, bytes]] = field(default_factory=list)  # for each ear, by format
+    companions: dict[str, bytes] = field(default_factory=dict)  # by name
+
+
+@dataclass(frozen=True)
+class Result:
+    device: str
+    photos: list[PhotoResult]
+
+    @classmethod
+    def from_fields(cls, fields: dict[str, Any]) -> "Result":
+        return cls(fields["device"], [PhotoResult(**each) for each in fields["photos"]])

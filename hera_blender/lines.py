@@ -1,0 +1,17 @@
+"""Draws a line over a viewport."""
+
+from collections.abc import Sequence
+
+import bpy
+import gpu
+from gpu_extras.batch import batch_for_shader
+
+_COLOUR = (1, 0.6, 0.1, 1)
+
+
+def draw_line(region: bpy.types.Region, points: Sequence[tuple[float, float]]) -> None:
+    shader: gpu.types.GPUShader = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
+    shader.uniform_float("viewportSize", (region.width, region.height))
+    shader.uniform_float("lineWidth", 3)
+    shader.uniform_float("color", _COLOUR)
+    batch_for_shader(shader, "LINE_STRIP", {"pos": [(x, y, 0) for x, y in points]}).draw(shader)

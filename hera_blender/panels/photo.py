@@ -1,0 +1,55 @@
+"""The panel that makes an ear."""
+
+from pathlib import Path
+
+import bpy
+
+from .. import session
+from ..photos import selected_reference
+from ..properties import settings
+from .common import HeraPanel, paragraph
+
+
+class HERA_PT_photo(HeraPanel):
+    bl_label = "Ear from a Photo"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, status = self.layout, session.status
+        reference = selected_reference(context)
+        layout.prop(settings(context), "photo", text="", placeholder="Choose or drop a photo")
+        if reference and reference.data:
+            layout.label(text=f"Using {reference.data.name}", icon="IMAGE_REFERENCE")
+        for index, each in enumerate(() if reference else settings(context).more_photos):
+            row = layout.row()
+            row.label(text=Path(each.name).name, icon="IMAGE_DATA")
+            row.operator("hera.remove_photo", text="", icon="X", emboss=False).index = index
+        button = layout.row()
+        button.scale_y = 1.8
+        button.operator("hera.reconstruct", icon="MESH_DATA")
+        if status.busy:
+            layout.progress(factor=session.worker().progress, text=session.worker().step)
+            layout.label(text="Esc to cancel", icon="EVENT_ESC")
+            return
+        if status.message:
+            paragraph(layout, context, status.message, status.is_problem)
+        if status.is_problem and (reference or settings(context).photo):
+            layout.operator("hera.mark_box", icon="SELECT_SET")
+
+
+class HERA_PT_options(HeraPanel):
+    bl_label = "Options"
+    bl_parent_id = "HERA_PT_photo"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, panel = self.layout, settings(context)
+        layout.row().prop(panel, "side", expand=True)
+        layout.prop(panel, "use_ear_height")
+        height = layout.row()
+        height.active = panel.use_ear_height
+        height.prop(panel, "ear_height")
+        layout.prop(panel, "texture_size")
+        more = layout.row()
+        more.enabled = bool(panel.photo)
+        more.operator("hera.add_photos", icon="ADD")
+        layout.operator("hera.mark_box", icon="SELECT_SET")
