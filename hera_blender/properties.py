@@ -6,7 +6,7 @@ import bpy
 from bpy.props import BoolProperty, CollectionProperty, EnumProperty, FloatProperty, PointerProperty, StringProperty
 
 from . import photos, session
-from .scene.record import active_ear
+from .scene.record import active_ear, record_of
 
 if TYPE_CHECKING:
     from .engine.pipeline.settings import Finish
@@ -83,6 +83,23 @@ class HeraSettings(bpy.types.PropertyGroup):
         max=1,
         subtype="FACTOR",
         update=_stiffness_changed,
+    )
+    head: PointerProperty(  # type: ignore[valid-type]
+        name="Head",
+        description="A head, a bust or a whole body. Empty means the other selected mesh",
+        type=bpy.types.Object,
+        poll=lambda self, obj: obj.type == "MESH" and len(obj.data.polygons) > 0 and not record_of(obj),
+    )
+    both_sides: BoolProperty(  # type: ignore[valid-type]
+        name="Both Sides", description="Also join the ear's mirror image to the other side", default=True
+    )
+    match_colour: FloatProperty(  # type: ignore[valid-type]
+        name="Match Colour",
+        description="How far the ear takes the head's skin tone. Its edge always fades into the head's colours",
+        default=1,
+        min=0,
+        max=1,
+        subtype="FACTOR",
     )
 
     def finish(self) -> "Finish":

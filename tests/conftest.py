@@ -1,3 +1,4 @@
+import json
 import os
 from pathlib import Path
 
@@ -5,7 +6,7 @@ import hera_engine
 import numpy as np
 import pytest
 from hera_engine.commands.main import main
-from hera_engine.export.pts import write_pts
+from hera_engine.export.pts import pts_text
 from hera_engine.geometry.camera import turn
 from hera_engine.model.ear_model import FILE_NAME, EarModel
 from hera_engine.pipeline.settings import SHIPPED_WEIGHTS
@@ -70,6 +71,10 @@ def rng():
     return np.random.default_rng(0)
 
 
+def rows(folder):
+    return [json.loads(line) for line in (folder / "results.jsonl").read_text().splitlines()]
+
+
 def hera(*words):
     return main([str(word) for word in words])
 
@@ -86,5 +91,5 @@ def labelled(sample, sample_ear, tmp_path_factory):
         "dark": (photo.rotate(-25).point(lambda level: level * 0.6), (points - middle) @ turn(25).T + middle),
     }.items():
         picture.save(folder / f"{name}.jpg")
-        write_pts(label, folder / f"{name}.pts")
+        (folder / f"{name}.pts").write_text(pts_text(label))
     return folder

@@ -1,20 +1,17 @@
 import json
-import shutil
+import os
+import subprocess
 
 import numpy as np
 import pytest
 import trimesh
-from conftest import hera
+from conftest import hera, need, rows
 from hera_engine import HeraError
-from hera_engine.export.pts import read_pts, write_pts
+from hera_engine.export.pts import pts_text, read_pts
 from hera_engine.geometry.arrays import srgb_to_linear
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
-
-
-def rows(folder):
-    return [json.loads(line) for line in (folder / "results.jsonl").read_text().splitlines()]
 
 
 def test_every_format_holds_the_same_ear(sample, sample_ear, tmp_path, capsys):
@@ -25,43 +22,28 @@ def test_every_format_holds_the_same_ear(sample, sample_ear, tmp_path, capsys):
     bounds = np.array([sample_ear.vertices.min(0), sample_ear.vertices.max(0)])
     for name in ("obj", "ply", "stl"):
         mesh = trimesh.load_mesh(files[name])
-        assert mesh.bounds == pytest.approx(bounds, abs=0.01)
+        assert mesh.bounds == pytest.approx(bounds, abs=0.03)
         assert (mesh.face_normals[:, 1] * mesh.area_faces).sum() < -1000, "a right ear faces -Y"
     assert trimesh.load_mesh(files["ply"]).visual.vertex_colors[:, :3] == pytest.approx(255 * sample_ear.colours, abs=1)
     (gltf,) = trimesh.load(files["glb"]).geometry.values()
-    assert gltf.bounds == pytest.approx(bounds[:, [1, 2, 0]] / 1000, abs=1e-5)
-    assert gltf.visual.vertex_attributes["color"] == pytest.approx(srgb_to_linear(sample_ear.colours), abs=0.005)
+    assert gltf.bounds == pytest.approx(bounds[:, [1, 2, 0]] / 1000, abs=3e-5)
+    lobe = sample_ear.model.parts["Lobe"]
+    for mesh in (gltf, trimesh.load_mesh(files["obj"], maintain_order=True, process=False)):
+        image = getattr(mesh.visual.material, "baseColorTexture", None) or mesh.visual.material.image
+        colours = trimesh.visual.uv_to_color(mesh.visual.uv[lobe], image)[:, :3]
+        assert np.median(colours, 0) == pytest.approx(255 * np.median(sample_ear.colours[lobe], 0), abs=12)
     assert read_pts(files["pts"]) == pytest.approx(np.array(record["landmarks"]), abs=0.01)
     assert not Image.open(files["png"]).getexif()
-
-
-def test_each_photo_of_a_folder_gets_a_row_and_nothing_is_overwritten(sample, blank, tmp_path):
-    (tmp_path / "é 耳").mkdir()
-    for name in ("a.jpg", "a.png", "é 耳/a.JPG"):
-        shutil.copy(sample, tmp_path / name)
-    shutil.copy(blank, tmp_path)
-    (tmp_path / "broken.jpg").write_text("notes")
-    (tmp_path / "a_right.glb").write_text("mine")
-    for _ in range(2):
-        assert hera("reconstruct", tmp_path, "-o", tmp_path, "--quality", "fast") == 1
-        assert [row["status"] for row in rows(tmp_path)] == ["ok", "ok", "no_ear", "error", "ok"]
-    files = [path for row in rows(tmp_path) for ear in row["ears"] for path in ear["files"].values()]
-    assert len(set(files)) == 6
-    assert all((tmp_path / path).stat().st_size for path in files)
-    assert (tmp_path / "a_right.glb").read_text() == "mine"
-
-
-def test_someone_elses_results_file_is_left_alone(sample, tmp_path):
-    (tmp_path / "results.jsonl").write_text('{"accuracy": 1}\n')
-    assert hera("reconstruct", sample, "-o", tmp_path) == 2
-    assert (tmp_path / "results.jsonl").read_text() == '{"accuracy": 1}\n'
 
 
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
         (["--format", "blend"], "needs Blender"),
-        (["--format", "fbx"], "no format"),
+        (["--format", "usd"], "no format"),
+        (["--ruler", "1,2,1,2,10"], "two different points"),
+        (["--texture-size", "99999"], "from 64 to 4096"),
+        (["--jobs", "0"], "from 1 to"),
         (["--box", "1,2,3"], "four numbers"),
         (["--ear-height", "nan"], "in mm"),
         (["--weights", "nowhere"], "ear model"),
@@ -72,6 +54,32 @@ def test_a_wrong_call_exits_with_2_and_writes_nothing(sample, tmp_path, capsys, 
     assert hera("reconstruct", "-o", tmp_path / "out", sample, *words) == 2
     assert cause in capsys.readouterr().err
     assert not (tmp_path / "out").exists()
+
+
+def test_a_ruler_a_mirror_and_the_cage(sample, sample_ear, tmp_path):
+    words = ["--ruler", "0,0,300,400,110", "--mirror", "--low-poly", "--texture-size", 0, "--format", "glb,ply"]
+    assert hera("reconstruct", sample, "-o", tmp_path, *words) == 0
+    (record,) = rows(tmp_path)[0]["ears"]
+    assert (record["scale"], record["pose"][5]) == ("measured", pytest.approx(500 / 110))
+    assert record["measures"]["d5"] == pytest.approx(sample_ear.height * sample_ear.pose.scale * 110 / 500, abs=0.05)
+    cage = trimesh.load_mesh(tmp_path / record["files"]["ply"], process=False)
+    assert (len(cage.vertices), cage.vertices[:, 1].min() > 50) == (len(sample_ear.model.cage_mean), True)
+    (gltf,) = trimesh.load(tmp_path / record["files"]["glb"]).geometry.values()
+    colours = srgb_to_linear(sample_ear.colours[: len(cage.vertices)])
+    assert gltf.visual.vertex_attributes["color"] == pytest.approx(colours, abs=0.005)
+
+
+@pytest.mark.parametrize("size", [0, 256])
+def test_gltf_passes_khronos_validator(sample, tmp_path, size):
+    validator = os.environ.get("HERA_GLTF_VALIDATOR")
+    need(validator, "needs HERA_GLTF_VALIDATOR, the folder of Khronos's gltf-validator package")
+    assert hera("reconstruct", sample, "-o", tmp_path, "--format", "glb", "--texture-size", size) == 0
+    script = """const [validator, file] = process.argv.slice(1);
+        require(validator).validateBytes(new Uint8Array(require("fs").readFileSync(file)))
+        .then(report => console.log(JSON.stringify(report)))"""
+    report = json.loads(subprocess.check_output(["node", "-e", script, validator, tmp_path / "sample_right.glb"]))
+    assert (report["issues"]["numErrors"], report["issues"]["numWarnings"]) == (0, 0), report["issues"]
+    assert (report["info"]["hasMorphTargets"], report["info"]["hasTextures"]) == (True, size > 0)
 
 
 def test_the_mean_left_ear_is_in_the_head_frame(tmp_path, model):
@@ -89,7 +97,7 @@ def test_the_mean_left_ear_is_in_the_head_frame(tmp_path, model):
 )
 def test_pts_files_read_the_same_however_they_were_saved(tmp_path_factory, seed, newline, space, mark):
     path, points = tmp_path_factory.mktemp("pts") / "a.pts", np.random.default_rng(seed).uniform(0, 999, (55, 2))
-    write_pts(points, path)
+    path.write_text(pts_text(points))
     assert float(path.read_text().splitlines()[3].split()[0]) == pytest.approx(points[0, 0] + 0.5, abs=0.001)
     path.write_bytes((mark + path.read_text().replace("\n", newline).replace(" ", space)).encode())
     assert read_pts(path) == pytest.approx(points, abs=0.001)

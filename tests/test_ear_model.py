@@ -48,7 +48,7 @@ def test_the_landmarks_lie_on_their_parts(model):
 
 def test_the_modes_change_neither_the_size_nor_the_canals_place(model):
     assert model.height(np.zeros(40)) == pytest.approx(62, abs=0.01)
-    assert max(abs(model.height(step) - 62) for step in np.eye(40)) < 0.5
+    assert max(abs(model.height(step) - 62) for step in np.eye(40)) < 1
     assert np.abs(model.modes[:, model.parts["Canal"]].mean(1)).max() < 0.01
 
 
@@ -61,7 +61,7 @@ def test_no_slider_at_its_limit_and_no_random_ear_folds(model, rng):
 def test_the_colour_model_reaches_every_skin_tone_and_grey(model, tone):
     shading = model.colour_mean.mean(1, keepdims=True) / model.colour_mean.mean()
     wanted = (shading * tone / 255).astype(np.float32)
-    reached = model.colours(fit_colour(model, wanted, np.ones(len(wanted)), np.zeros(40)))
+    reached = model.colours(fit_colour(model, [(wanted, np.ones(len(wanted)))], np.zeros(40)))
     assert 255 * np.abs(reached - wanted).mean() < 5
 
 

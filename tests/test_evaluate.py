@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 from conftest import hera
-from hera_engine.export.pts import read_pts, write_pts
+from hera_engine.export.pts import pts_text, read_pts
 from hera_engine.model.landmarks import diagonal, side_of
 from PIL import Image
 
@@ -20,9 +20,9 @@ def test_ibugs_layout_is_scored_on_its_test_half_over_the_ears_found(
     points = sample_ear.landmarks
     for number, shift in enumerate((0.02, 0.08, 0.5)):
         Image.open(sample).save(test / f"test_000{number}.png")
-        write_pts(points + [shift * diagonal(points), 0], test / f"test_000{number}.pts")  # noqa: RUF005
+        (test / f"test_000{number}.pts").write_text(pts_text(points + [shift * diagonal(points), 0]))  # noqa: RUF005
     shutil.copy(blank, test / "test_0003.png")
-    write_pts(points / 2, test / "test_0003.pts")
+    (test / "test_0003.pts").write_text(pts_text(points / 2))
 
     assert hera("evaluate", tmp_path, "--json", "-o", tmp_path / "plots") == 0
     scores = json.loads(capsys.readouterr().out)
@@ -37,7 +37,7 @@ def test_the_true_box_scores_an_ear_too_small_to_find(sample, sample_ear, tmp_pa
     scene = Image.new("RGB", (9000, 400), "grey")
     scene.paste(Image.open(sample).reduce(6))
     scene.save(tmp_path / "far.png")
-    write_pts(sample_ear.landmarks / 6, tmp_path / "far.pts")
+    (tmp_path / "far.pts").write_text(pts_text(sample_ear.landmarks / 6))
     assert hera("evaluate", tmp_path) == 0
     assert "Found 0 of 1" in capsys.readouterr().out
     assert hera("evaluate", tmp_path, "--true-box") == 0

@@ -7,7 +7,7 @@ from hera_engine.geometry.raster import rasterise, unoccluded
 from hera_engine.geometry.subdivision import catmull_clark
 from hera_engine.model.landmarks import CHAINS, NAMES, curve_error, landmark_error
 from hera_engine.pipeline.crop import Window
-from hera_engine.pipeline.fit import Evidence, Fit, fit
+from hera_engine.pipeline.fit import Evidence, Fit, fit, fit_together
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -47,9 +47,20 @@ def test_the_fitter_recovers_an_ear_from_its_points_despite_outliers(model, pose
     seen = true.copy()
     seen[rng.choice(len(points), 8)] += 15 * pose.scale
     start = Fit(pose._replace(azimuth=pose.azimuth + 10, roll=pose.roll - 10, x=pose.x + 5), np.zeros(40))
-    found = fit(model, Evidence(points, seen, np.full(len(points), 0.05 * pose.scale)), start, side, steps=12)
+    found = fit(model, Evidence.flat(side, points, seen, np.full(len(points), 0.05 * pose.scale)), start, steps=12)
     assert landmark_error(project(model.vertices(found.shape)[points], found.pose, side), true) < 0.002
     assert np.corrcoef(found.shape, shape)[0, 1] > 0.6
+
+
+@given(side=sides, seed=seeds)
+def test_two_views_tell_depth_that_one_cannot(model, side, seed):
+    shape, points = np.random.default_rng(seed).normal(size=40).clip(-2.5, 2.5), model.encoded_points
+    poses = [Pose(azimuth, 0, 10, 300, 200, 3) for azimuth in (0, 45)]
+    seen = [project(model.vertices(shape)[points], pose, side) for pose in poses]
+    views = [Evidence.flat(side, points, pixels, np.full(len(points), 3.0)) for pixels in seen]
+    starts = [Fit(pose, np.zeros(40)) for pose in poses]
+    together, alone = (fit_together(model, views[:count], starts[:count])[0].shape for count in (2, 1))
+    assert np.linalg.norm(together - shape) < np.linalg.norm(alone - shape)
 
 
 @given(seeds)

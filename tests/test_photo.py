@@ -33,12 +33,12 @@ def picture(rng):
     return Image.fromarray(rng.integers(0, 256, (6, 9, 3), np.uint8))
 
 
-@pytest.mark.parametrize("kind", ["PNG", "TIFF"])
+@pytest.mark.parametrize("kind", ["PNG", "TIFF", "WEBP"])
 @pytest.mark.parametrize("orientation", STORED_AS)
 def test_exif_orientation_is_applied_and_dropped(picture, orientation, kind):
     exif = Image.Exif()
     exif[0x0112] = orientation
-    photo = read_photo(saved(picture.transpose(STORED_AS[orientation]), kind, exif=exif))
+    photo = read_photo(saved(picture.transpose(STORED_AS[orientation]), kind, exif=exif, lossless=True))
     assert np.array_equal(photo, picture)
     assert photo.info == {}
 

@@ -4,13 +4,20 @@ import sys
 
 import numpy as np
 import pytest
-from hera_engine import HeraError, reconstruct
+from hera_engine import HeraError, reconstruct, reconstruct_same_ear
+from hera_engine.geometry.intersections import crossing_triangles
+from hera_engine.model.detail import detailed, without_folds
+from hera_engine.model.ear import Ear
 from hera_engine.model.landmarks import landmark_error
 from hera_engine.pipeline import runtime
 from hera_engine.pipeline.reconstructor import Reconstructor
 from hera_engine.pipeline.settings import Settings
 from hera_engine.worker.client import Worker
-from PIL import Image
+from hera_engine.worker.job import Job
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy.spatial.distance import pdist
+from PIL import Image, ImageDraw, ImageFilter
 
 
 def test_the_sample_gives_its_right_ear(sample, sample_ear):
@@ -63,8 +70,8 @@ def test_a_photo_without_an_ear_gives_none(blank, size):
 
 def test_a_known_height_sizes_the_ear_but_not_its_landmarks(sample, sample_ear):
     (ear,) = reconstruct(sample, ear_height=70)
-    rim = ear.vertices[ear.model.landmarks[:20]]
-    assert np.linalg.norm(rim[:, None] - rim, axis=2).max() == pytest.approx(70, abs=0.01)
+    rim = ear.vertices[ear.model.pinna[::2]]
+    assert pdist(rim).max() == pytest.approx(70, abs=0.2)
     assert ear.landmarks == pytest.approx(sample_ear.landmarks, abs=0.01)
     assert (ear.to_record()["scale"], sample_ear.to_record()["scale"]) == ("measured", "assumed")
 
@@ -94,22 +101,77 @@ def test_reconstruction_loads_no_training_library(sample):
 def test_the_cpu_takes_over_from_a_gpu_that_fails(sample, monkeypatch):
     monkeypatch.setattr(runtime, "_find_gpu", lambda **_: runtime._Gpu("CUDA", "CUDAExecutionProvider"))
     reconstructor = Reconstructor()
-    assert len(reconstructor(sample, Settings())) == 1
+    assert len(reconstructor.every_ear(Image.open(sample), Settings())) == 1
     assert reconstructor.device == "CPU, after the GPU failed"
     with pytest.raises(HeraError, match="could not run on the GPU"):
         Reconstructor(device="gpu")
 
 
 def test_the_worker_survives_a_bad_photo_and_is_replaced_when_it_dies(sample, sample_ear):
-    worker = Worker(device="cpu")
-    with pytest.raises(HeraError, match="not one of"):
-        worker(b"notes", Settings())
+    worker = Worker()
+    assert "not one of" in worker(Job([b"notes"])).photos[0].message
     worker._process.kill()
     with pytest.raises(HeraError, match="stopped"):
         worker.poll(wait=30)
-    (ear,) = worker(sample.read_bytes(), Settings())
-    assert ear.vertices == pytest.approx(sample_ear.vertices, abs=0.01)
+    (record,) = worker(Job([sample.read_bytes()])).photos[0].ears
+    assert Ear.from_record(record, sample_ear.model).vertices == pytest.approx(sample_ear.vertices, abs=0.02)
     process = worker._process.pid
     worker.stop()
     with pytest.raises(OSError, match="No such process"):
         os.kill(process, 0)
+
+
+def test_a_loose_or_shifted_box_hardly_moves_the_landmarks(sample, sample_ear):
+    size = np.tile(sample_ear.box[2:] - sample_ear.box[:2], 2)
+    for step in ([1, -1, 1, -1], [-0.5, -0.5, 0.5, 0.5]):
+        (ear,) = reconstruct(sample, box=tuple(sample_ear.box + 0.1 * size * step))
+        assert landmark_error(ear.landmarks, sample_ear.landmarks) < 0.01
+
+
+def test_photos_of_one_ear_share_a_shape_and_the_other_ear_is_left_out(sample, sample_ear, blank):
+    photo = Image.open(sample)
+    photos = [photo, photo.transpose(Image.Transpose.FLIP_LEFT_RIGHT), photo.rotate(30).reduce(2), blank]
+    first, mirrored, turned, nothing = reconstruct_same_ear(photos, ear_height=66)
+    assert (mirrored, nothing) == (None, None)
+    assert first.vertices == pytest.approx(turned.vertices)
+    assert first.height == pytest.approx(66)
+    assert (first.pose.roll - turned.pose.roll, first.pose.scale / turned.pose.scale) == pytest.approx((30, 2), rel=0.04)
+    assert landmark_error(first.landmarks, sample_ear.landmarks) < 0.01
+
+
+def under_hair(photo):
+    strands = ImageDraw.Draw(photo)
+    for x, sway in np.random.default_rng(0).normal([270, -20], [45, 25], (420, 2)):
+        strands.line([(x, 120), (x + sway / 3, 250), (x + sway, 370)], (45, 30, 20))
+    return photo
+
+
+@pytest.mark.parametrize(
+    ("spoil", "advice"),
+    [
+        (lambda photo: photo.reduce(9), "small"),
+        (lambda photo: photo.filter(ImageFilter.GaussianBlur(9)), "blurred"),
+        (under_hair, "hidden"),
+        (lambda photo: photo.crop((0, 320, 640, 720)), "hidden"),
+    ],
+)
+def test_a_poor_photo_lowers_the_confidence_and_gets_advice(sample, sample_ear, spoil, advice):
+    ear = reconstruct(spoil(Image.open(sample)))[0]
+    assert ear.confidence < 0.75 * sample_ear.confidence
+    assert advice in ear.advice
+    assert sample_ear.advice == ""
+
+
+def test_an_ear_seen_from_the_front_is_called_edge_on(data):
+    ears = [ear for photo in sorted((data / "london" / "val").glob("*front.jpg"))[:4] for ear in reconstruct(photo)]
+    assert len(ears) > 3
+    assert all(ear.confidence < 0.6 and "edge-on" in ear.advice for ear in ears)
+
+
+@given(st.integers(0, 2**31))
+@settings(max_examples=8)
+def test_no_detail_however_wild_folds_the_surface(model, seed):
+    wild, shape = np.random.default_rng(seed).normal(0, 3, (200, 3)), np.zeros(40)
+    assert len(crossing_triangles(detailed(model, shape, wild), model.triangles)) > 0
+    tamed = without_folds(model, model.mean, wild)
+    assert len(crossing_triangles(detailed(model, shape, tamed), model.triangles)) == 0

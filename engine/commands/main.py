@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 
 from ..errors import HeraError
-from . import evaluate, model, reconstruct, train
+from . import evaluate, find_face, model, reconstruct, train
 from .host import Host
 
 _INTERRUPTED = 130
@@ -22,7 +22,7 @@ def main(argv: Sequence[str] | None = None, host: Host | None = None) -> int:
     host = host or Host()
     parser = argparse.ArgumentParser(host.program, description="One photo becomes a coloured, editable 3D ear.")
     commands = parser.add_subparsers(required=True, dest="command")
-    for command in (reconstruct, evaluate, model, train):
+    for command in (reconstruct, evaluate, find_face, model, train):
         command.add_parser(commands)
     try:
         arguments = parser.parse_args(argv)

@@ -25,8 +25,13 @@ def add_parser(commands: options.Commands) -> None:
     parser = commands.add_parser("model", help="build or import an ear model, or write its mean")
     actions = parser.add_subparsers(required=True, dest="action")
     build = actions.add_parser("build", help="build the shape and colour models from the training data")
-    build.add_argument("--data", type=Path, default=Path("../shared/data"), metavar="DIR", help="default: %(default)s")
     build.set_defaults(run=run_build)
+
+    finder = actions.add_parser("face-finder", help="train the classifier of `hera find-face`")
+    finder.add_argument("-o", "--output", required=True, type=Path, metavar="DIR", help="it then works as --weights")
+    finder.set_defaults(run=run_face_finder)
+    for action in (build, finder):
+        action.add_argument("--data", type=Path, default=Path("../shared/data"), metavar="DIR", help="default: %(default)s")
 
     foreign = actions.add_parser("import", help="whiten a York or UHM model, or registered meshes, to 40 parameters")
     foreign.add_argument("source", type=Path, metavar="SOURCE", help="a .mat, a .pkl or a folder of meshes")
@@ -81,6 +86,15 @@ def run_build(arguments: argparse.Namespace, host: Host) -> int:
     )
     print(f"The colour modes cover {covered:.1%} of the photos' variance.", file=sys.stderr)
     return _save(model, every_mode(model, further_modes), arguments)
+
+
+def run_face_finder(arguments: argparse.Namespace, host: Host) -> int:
+    from ..heads import finder
+    from ..modelling.face_finder import train_face_finder
+
+    output = unused(arguments.output / finder.FILE_NAME)
+    train_face_finder(arguments.data).save(output)
+    return 0
 
 
 def run_import(arguments: argparse.Namespace, host: Host) -> int:

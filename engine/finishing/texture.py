@@ -39,12 +39,7 @@ class _Projection:
 def bake(views: Sequence[tuple[Image.Image, Ear]], size: int = 1024, evenness: float = 0.5) -> Image.Image:
     """`views` are photos, each with the ear as it lies there. `evenness` is the share of light and shade taken out."""
     ear = views[0][1]
-    flat = np.c_[(ear.model.uvs * [1, -1] + [0, 1]) * _GRID, np.zeros(len(ear.model.uvs))]
-    cells = rasterise(flat, ear.model.triangles, _GRID, _GRID)
-    on_ear = cells.image(np.ones((len(cells.pixels), 1)))
-    modelled = cells.image(cells.interpolate(_log(ear.colours)))
-    modelled += (1 - on_ear) * spread(modelled, on_ear, 1.0)
-
+    cells, on_ear, modelled = _laid_out(ear)
     projections = [_project(photo, each, cells, modelled, size) for photo, each in views]
     shares, gains = _balance(projections, [each for _, each in views])
     seen = sum(share * (each.colours + gain) for each, share, gain in zip(projections, shares, gains, strict=True))
@@ -59,8 +54,24 @@ def bake(views: Sequence[tuple[Image.Image, Ear]], size: int = 1024, evenness: f
         used = np.flatnonzero(layers[:, 0] > 0)
         layers = layers.take(used, 0)
         texture[used] += layers[:, :1] * sampled(each.picture, layers[:, 1:])
-    levels = np.clip(255 * (np.exp(texture) - _DARKEST) + 0.5, 0, 255)
-    return Image.fromarray(levels.astype(np.uint8).reshape(size, size, 3))
+    return _picture(texture.reshape(size, size, 3))
+
+
+def model_texture(ear: Ear) -> Image.Image:
+    """The colour model's colours alone."""
+    return _picture(_laid_out(ear)[2])
+
+
+def _laid_out(ear: Ear) -> tuple[Fragments, Array, Array]:
+    """The grid's cells, which of them are on the ear, and the colour model's colours on all."""
+    flat = np.c_[(ear.model.uvs * [1, -1] + [0, 1]) * _GRID, np.zeros(len(ear.model.uvs))]
+    cells = rasterise(flat, ear.model.triangles, _GRID, _GRID)
+    on_ear, modelled = cells.image(np.ones((len(cells.pixels), 1))), cells.image(cells.interpolate(_log(ear.colours)))
+    return cells, on_ear, modelled + (1 - on_ear) * spread(modelled, on_ear, 1.0)
+
+
+def _picture(logs: Array) -> Image.Image:
+    return Image.fromarray(np.clip(255 * (np.exp(logs) - _DARKEST) + 0.5, 0, 255).astype(np.uint8))
 
 
 def _log(colours: Array) -> Array:

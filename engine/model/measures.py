@@ -49,7 +49,7 @@ def measure(model: EarModel, surface: Array) -> dict[str, float]:
     # Widths are taken as a camera that faces the ear would see them.
     backward = antihelix - tragus
     backward = unit(backward - up * (backward @ up))
-    crus = root[np.argsort(model.mean[model.parts["Helix Root"], 1])[: len(root) // 2]].mean(0)
+    crus = root[np.argsort(model.mean[model.parts["Helix Root"], 1])[: 2 * len(root) // 3]].mean(0)
     # A ruler laid across the concha rests on the tragus and on the antihelix level with it.
     front, ridge = surface[model.parts["Tragus"]], surface[model.parts["Antihelix"]]
     front = front[front[:, 2].argmax()]

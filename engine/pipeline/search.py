@@ -9,7 +9,7 @@ from ..errors import HeraError
 from ..geometry.arrays import smoothstep
 from ..geometry.camera import SIDES
 from .crop import Window
-from .detect import Candidate, detect
+from .detect import SHORTEST_EAR, Candidate, detect
 from .encode import Sighting, encode, merge
 from .runtime import Runtime
 from .settings import Box, Quality, Settings
@@ -17,17 +17,18 @@ from .settings import Box, Quality, Settings
 
 @dataclass(frozen=True)
 class _Effort:
-    long_side: int  # pixels at which the search starts
+    long_sides: tuple[int, ...]  # pixels at which the search starts. It moves on to the next unless it finds a large ear
     doubtful_candidates: int  # how many are checked though the detector is unsure of them
     second_looks: tuple[tuple[float, float], ...]  # the zoom and the turn of each further crop
 
 
 _EFFORTS: dict[Quality, _Effort] = {
-    "fast": _Effort(544, 1, ()),
-    "best": _Effort(832, 4, ((1.0, 0),)),
+    "fast": _Effort((272, 544), 1, ()),
+    "best": _Effort((832,), 4, ((1.0, 0),)),
 }
 _SURE_SCORE = 0.45
 _MOST_EARS = 24
+_LARGE_EAR = 1.4 * SHORTEST_EAR
 _LEAST_BELIEF = 0.4
 _MOST_BLUR = 0.055  # ear lengths; points any less certain outline nothing
 
@@ -54,13 +55,21 @@ def find_ears(runtime: Runtime, photo: Image.Image, settings: Settings, long_sid
         best = _look_again(runtime, photo, encode(runtime, photo, best.ear_window), effort)
         return [Finding(best, best.presence)]
 
+    for side in [long_side] if long_side else effort.long_sides:
+        findings, shrink = _search(runtime, photo, settings, effort, side), side / max(photo.size)
+        if shrink >= 1 or any(each.sighting.ear_window.length * shrink >= _LARGE_EAR and each.belief > 0.8 for each in findings):
+            break
+    return findings
+
+
+def _search(runtime: Runtime, photo: Image.Image, settings: Settings, effort: _Effort, long_side: int) -> list[Finding]:
     findings: list[Finding] = []
-    for rank, candidate in enumerate(detect(runtime, photo, long_side or effort.long_side)[:_MOST_EARS]):
+    for rank, candidate in enumerate(detect(runtime, photo, long_side)[:_MOST_EARS]):
         if candidate.score < _SURE_SCORE and (rank >= effort.doubtful_candidates or (findings and rank > 1)):
             break
         if any(_same_place(found.sighting.ear_window, candidate.window) for found in findings):
             continue
-        finding = _check(runtime, photo, candidate, settings, effort)
+        finding = _check(runtime, photo, candidate, settings, effort, is_first=not findings)
         if finding.belief >= _LEAST_BELIEF and finding.sighting.blur < _MOST_BLUR:
             findings.append(finding)
     findings.sort(key=lambda finding: -finding.clarity)
@@ -72,10 +81,10 @@ def find_ears(runtime: Runtime, photo: Image.Image, settings: Settings, long_sid
     ]
 
 
-def _check(runtime: Runtime, photo: Image.Image, candidate: Candidate, settings: Settings, effort: _Effort) -> Finding:
+def _check(runtime: Runtime, photo: Image.Image, candidate: Candidate, settings: Settings, effort: _Effort, is_first: bool) -> Finding:
     window = replace(candidate.window, side=settings.side or candidate.window.side)
     sighting = encode(runtime, photo, window)
-    if sighting.presence < 0.5 and candidate.score > 0.25 and effort.second_looks:
+    if sighting.presence < 0.5 and candidate.score > (0.25 if is_first else _SURE_SCORE) and effort.second_looks:
         # With no face in view, the detector can mistake which way an ear looks, or which way is up.
         for side in [settings.side] if settings.side else SIDES:
             for roll in (window.roll, window.roll + 180):

@@ -19,6 +19,8 @@ from .runtime import Runtime
 _SIGMA_WIDENING = 1.2
 # The encoder sees the head round the ear, which the points do not.
 _ANGLE_SPREAD = (6.0, 5.0)
+# Each mode spans a hundred points or more, which err together, above all in depth. What this leaves goes to the detail.
+_SHAPE_TRUST = np.array([[0.33], [0.33], [0.17]])
 _DETAIL_SD_MM = 0.6
 _CANAL_SD_MM = 0.02
 # The zoom and the turn of each pass's close-up. They differ, so that the passes do not repeat one mistake.
@@ -60,7 +62,8 @@ def refined(
             seen, cover = refine(runtime, model, photo, window, surface, fitted.pose)
             evidence.append(replace(seen, angles=sighting.pose[:2], angle_spread=_ANGLE_SPREAD))
             covers.append(cover)
-        fits = fit_together(model, evidence, shaped.fits, steps=2)
+        broad = [replace(each, sharpness=each.sharpness * _SHAPE_TRUST) for each in evidence]
+        fits = fit_together(model, broad, shaped.fits, steps=2)
         shaped = Shaped(fits, fit_detail(model, evidence, fits), covers)
     return shaped
 

@@ -121,6 +121,21 @@ class HERA_PT_look(_Job):
         self.exports("GLB", "FBX", "OBJ", "PLY")
 
 
+class HERA_PT_attach(_Job):
+    bl_label = "Attach to Head"
+
+    def draw_ear(self, context: bpy.types.Context, ear: Any, record: Record) -> None:
+        layout, panel = self.layout, settings(context)
+        for name in ("head", "both_sides", "match_colour"):
+            layout.prop(panel, name)
+        at_once, row = layout.operator("hera.attach", icon="USER"), layout.row(align=True)
+        row.operator("hera.place")
+        as_placed = row.operator("hera.attach", text="Join as Placed")
+        as_placed.place = False
+        for button in (at_once, as_placed):
+            button.mirror, button.match_colour = panel.both_sides, panel.match_colour
+
+
 class HERA_PT_measure(_Job):
     bl_label = "Measure"
 
@@ -150,6 +165,20 @@ class HERA_PT_measure(_Job):
             cells.label(text=f"{'~' * is_assumed}{value:.1f}{' mm' if is_length else '°'}{' *' * (name in UNSEEN)}")
         notes = "~ The scale is assumed. " * (not read.is_measured) + "* A photo cannot see this: it is an estimate."
         paragraph(layout, context, notes)
+
+
+class HERA_PT_attached(HeraPanel):
+    bl_label = "Attached Ears"
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        return bool(context.object and not active_ear(context) and sliders(context.object))
+
+    def draw(self, context: bpy.types.Context) -> None:
+        column = self.layout.column(align=True)
+        for key in mesh_of(context.object).shape_keys.key_blocks:
+            if key.name.startswith(("Shape ", "Photo Detail")):
+                column.prop(key, "value", text=key.name, slider=True)
 
 
 class HERA_PT_print(_Job):

@@ -18,9 +18,13 @@ def morphable_object(
     obj = bpy.data.objects.new(name, mesh)
     obj.shape_key_add(name="Basis")
     for key_name, offset in offsets.items():
-        key = obj.shape_key_add(name=key_name, from_mix=False)
-        key.points.foreach_set("co", (basis + offset).astype(np.float32).ravel())
-        # Blender clamps a value to the slider's range as it is set.
-        key.slider_min, key.slider_max = (0, 1) if key_name == detail.NAME else (-SHAPE_LIMIT, SHAPE_LIMIT)
-        key.value = values.get(key_name, 0)
+        add_key(obj, key_name, basis + offset, values.get(key_name, 0))
     return obj
+
+
+def add_key(obj: bpy.types.Object, name: str, points: Array, value: float) -> None:
+    key = obj.shape_key_add(name=name, from_mix=False)
+    key.points.foreach_set("co", points.astype(np.float32).ravel())
+    # Blender clamps a value to the slider's range as it is set.
+    key.slider_min, key.slider_max = (0, 1) if name.startswith(detail.NAME) else (-SHAPE_LIMIT, SHAPE_LIMIT)
+    key.value = value

@@ -3,7 +3,7 @@
 import math
 
 import bpy
-from mathutils import Vector
+from mathutils import Matrix, Vector
 
 from .viewed import VIEW_KEY
 
@@ -30,12 +30,17 @@ def frame(context: bpy.types.Context, centre: Vector, to_viewer: Vector, height:
         space.clip_end = max(space.clip_end, height * 20)
 
 
-def frame_objects(context: bpy.types.Context, objects: list[bpy.types.Object]) -> None:
-    """From in front of the first."""
+def frame_objects(context: bpy.types.Context, objects: list[bpy.types.Object], direction: tuple[float, float, float], margin: float = 1) -> None:
+    """From a direction along the first one's axes."""
     corners = [obj.matrix_world @ Vector(corner) for obj in objects for corner in obj.bound_box]
     middle = sum(corners, Vector()) / len(corners)
-    front = objects[0].matrix_world.to_quaternion() @ Vector((0, -1, 0))
-    frame(context, middle, front, max((corner - middle).length for corner in corners))
+    front = objects[0].matrix_world.to_quaternion() @ Vector(direction)
+    frame(context, middle, front, margin * max((corner - middle).length for corner in corners))
+
+
+def frame_placement(context: bpy.types.Context, to_world: Matrix) -> None:
+    """The head round an ear whose model frame is placed so."""
+    frame(context, to_world @ Vector((10, 0, -30)), to_world.to_3x3() @ Vector((0.5, 0, 1)), 170 * to_world.median_scale)
 
 
 def show_colours(context: bpy.types.Context, textured: bool) -> None:
