@@ -35,9 +35,10 @@ def test(pytest_arguments: list[str]) -> None:
         ["ruff", "check", "."],
         ["ruff", "format", "--check", "."],
         ["mypy", str(staged), "build.py", "scripts", "benchmarks"],
-        ["pytest", *pytest_arguments],
+        ["pytest", "--numprocesses=2", "--dist=loadfile", *pytest_arguments],
     ):
-        subprocess.run([python, "-m", *check], check=True, cwd=ROOT)
+        # Two tests run at a time, and thread pools that share cores spend their time waiting for each other.
+        subprocess.run([python, "-m", *check], check=True, cwd=ROOT, env=os.environ | {"OMP_NUM_THREADS": "1"})
 
 
 def main() -> None:

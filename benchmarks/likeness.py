@@ -9,6 +9,7 @@ import argparse
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -41,9 +42,11 @@ def itwe(reconstruct: Reconstruct, folder: Path) -> None:
     for quality in ("best", "fast"):
         pairs = [(closest(reconstruct(photo, quality=quality), true), true) for photo, true in labelled]
         errors = np.array([[landmark_error(a, b), curve_error(a, b)] for a, b in pairs if a is not None])
-        print(f"ITWE-A, {quality}: {len(errors)} of {len(pairs)} found; landmark and curve error {errors.mean(0).round(4)}")
+        print(
+            f"ITWE-A, {quality}: {len(errors)} of {len(pairs)} found; mean and curve {errors.mean(0).round(4)}"
+        )
 
-    moves = []
+    moves: list[Any] = []
     for photo, true in labelled:
         box = bounding_box(true)
         size, first = np.tile(box[2:] - box[:2], 2), reconstruct(photo, box=tuple(box))[0].landmarks
@@ -52,7 +55,9 @@ def itwe(reconstruct: Reconstruct, folder: Path) -> None:
         plain, flipped = closest(reconstruct(photo), true), true * [-1, 1] + [photo.width, 0]
         mirrored = closest(reconstruct(photo.transpose(Image.Transpose.FLIP_LEFT_RIGHT)), flipped)
         if plain is not None and mirrored is not None:
-            moves.append([np.mean(moved[:2]), np.mean(moved[2:]), landmark_error(mirrored * [-1, 1] + [photo.width, 0], plain)])
+            moves.append(
+                [np.mean(moved[:2]), np.mean(moved[2:]), landmark_error(mirrored * [-1, 1] + [photo.width, 0], plain)]
+            )
     print(f"Moved by a shift, a scaling, a mirror: mean {np.mean(moves, 0).round(4)}, most {np.max(moves, 0).round(4)}")
 
 
@@ -73,7 +78,9 @@ def awe(reconstruct: Reconstruct, folder: Path, every: int) -> None:
     rows = []
     for path in sorted((folder / "photos").iterdir())[::every]:
         marked, _ = ndimage.label(np.asarray(Image.open(folder / "masks" / path.name).convert("L")))
-        tall = [(n, each) for n, each in enumerate(ndimage.find_objects(marked), 1) if each[0].stop - each[0].start >= 48]
+        tall = [
+            (n, each) for n, each in enumerate(ndimage.find_objects(marked), 1) if each[0].stop - each[0].start >= 48
+        ]
         photo = read_photo(path)
         ears = reconstruct(photo) if tall else []
         for number, (down, across) in tall:
@@ -89,7 +96,12 @@ def renders(reconstruct: Reconstruct, data: Path, count: int = 240) -> None:
     studio = Studio(model, further_modes, head)
     for picture in (studio.render(rng, "ear") for _ in range(count)):
         for label in (ear for ear in picture.ears if ear.is_clear):
-            column, row = project(label.surface[model.pinna].astype(float), label.pose).clip(0, len(picture.image) - 1).astype(int).T
+            column, row = (
+                project(label.surface[model.pinna].astype(float), label.pose)
+                .clip(0, len(picture.image) - 1)
+                .astype(int)
+                .T
+            )
             true, ears = label.points[:55], reconstruct(picture.image)
             error = min((landmark_error(ear.pixels[model.landmarks], true) for ear in ears), default=1)
             rows.append((float(np.median(picture.image[row, column, :3] @ LUMA)), error if error < 0.3 else None))
@@ -98,7 +110,9 @@ def renders(reconstruct: Reconstruct, data: Path, count: int = 240) -> None:
 
 def ami(reconstruct: Reconstruct, folder: Path, every: int) -> None:
     photos = sorted(folder.glob("*.jpg"))[::every]
-    right = sum(ear.side == ("left" if "back" in path.name else "right") for path in photos for ear in reconstruct(path)[:1])
+    right = sum(
+        ear.side == ("left" if "back" in path.name else "right") for path in photos for ear in reconstruct(path)[:1]
+    )
     print(f"AMI: {right} of {len(photos)} found on the correct side")
 
 
@@ -117,7 +131,11 @@ def london(reconstruct: Reconstruct, data: Path) -> None:
         hits = []
         for (sitter, *setting, view), shape in shapes.items():
             if view == "3quarter" and setting[0] == expression:
-                gaps = {key[0]: np.linalg.norm(each - shape) for key, each in shapes.items() if key[1:] == (*setting, "profile")}
+                gaps = {
+                    key[0]: np.linalg.norm(each - shape)
+                    for key, each in shapes.items()
+                    if key[1:] == (*setting, "profile")
+                }
                 hits.append(gaps[sitter] == np.nanmin([*gaps.values(), np.inf]))
         print(f"London, {expression}: {sum(hits)} of {len(hits)} three-quarter shapes are nearest to their own profile")
 

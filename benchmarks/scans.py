@@ -20,7 +20,7 @@ from engine.heads.surface import read_mesh, scatter
 from engine.importing.alignment import similarity
 
 # Each scan's file, the matrix that makes it a right ear in the model frame, and that ear's middle.
-SCANS = {
+SCANS: dict[str, tuple[str, list[list[float]], list[float]]] = {
     "TUB right": ("heads/tub_head.ply", [[1, 0, 0], [0, 0, 1], [0, -1, 0]], [-3, 4, 80]),
     "TUB left": ("heads/tub_head.ply", [[1, 0, 0], [0, 0, 1], [0, 1, 0]], [-3, 4, 80]),
     "OpenBinaural": ("ears/openbinaural_ear_left.stl", [[-0.94, 0, 0.342], [0, 1, 0], [0.342, 0, 0.94]], [5, 0, 15]),
@@ -66,7 +66,7 @@ def main(data: Path, weights: Path | None = None) -> None:
     for name, (file, axes, middle) in SCANS.items():
         vertices, triangles = read_mesh(data / "meshes" / file)
         vertices = vertices @ np.transpose(axes) - middle
-        triangles = triangles[:, :: 1 if np.linalg.det(axes) > 0 else -1]
+        triangles = triangles if np.linalg.det(axes) > 0 else np.fliplr(triangles)
         near = triangles[np.linalg.norm(vertices[triangles[:, 0]], axis=1) < 50]
         areas = np.linalg.norm(face_normals(vertices, near), axis=1)
         points = scatter(np.random.default_rng(0), vertices, near, areas, 40000)[0]

@@ -28,6 +28,7 @@ class HERA_GGT_pins(bpy.types.GizmoGroup):
         for landmark in range(_COUNT):
             handle: Any = self.gizmos.new("GIZMO_GT_button_2d")
             handle.draw_options, handle.scale_basis, handle.use_draw_modal = {"BACKDROP", "OUTLINE"}, 6, True
+            handle.icon = "BLANK1"  # With neither an icon nor a shape, Blender 4.3 crashes.
             handle.alpha, handle.alpha_highlight, handle.color_highlight = 0.8, 1, (1, 1, 1)
             handle.target_set_operator("hera.pin").landmark = landmark
 

@@ -13,7 +13,7 @@ from engine.modelling.photo_fits import FILE_NAME, load_fits
 from engine.pipeline.settings import SHIPPED_WEIGHTS
 from engine.training.shipped.real_photos import LONDON_SIZE, photos_in
 
-_QUALITY = 62
+_QUALITY = 58
 
 
 def main(data: Path, folder: Path) -> None:

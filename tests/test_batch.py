@@ -157,7 +157,10 @@ def test_photos_of_one_ear_share_their_meshes(photos, blank, tmp_path):
     assert hera("reconstruct", photos / "00.jpg", blank, photos / "09.jpg", "-o", tmp_path, "--same-ear") == 1
     (first,), (), (second,) = (row["ears"] for row in rows(tmp_path))
     assert first["shape"] == second["shape"]
-    assert (first["files"]["glb"], second["files"]) == ("00_right.glb", {"glb": "00_right.glb", "png": "09_right.hera.png"})
+    assert (first["files"]["glb"], second["files"]) == (
+        "00_right.glb",
+        {"glb": "00_right.glb", "png": "09_right.hera.png"},
+    )
 
 
 def test_a_dask_cluster_gives_the_same_rows(photos, tmp_path):

@@ -1,5 +1,6 @@
 """Installs the built zip into a clean Blender, and runs the scripts of `in_blender/` there."""
 
+import csv
 import json
 import os
 import shutil
@@ -11,8 +12,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import trimesh
 from conftest import ROOT, SHARED, need
 from hera_engine import reconstruct
+from PIL import Image
 
 from scripts import extension
 
@@ -34,7 +37,12 @@ def real_blender(tmp_path_factory):
     settings = tmp_path_factory.mktemp("blender")
     archive = extension.build_zip(extension.Target("linux-x64", "3.13"), settings)
     run(settings, launcher, "blender", "-c", "extension", "install-file", "-r", "user_default", "-e", archive)
-    return lambda *command, code=0, settings=settings: run(settings, launcher, *command, code=code)
+
+    def launch(*command, code=0, settings=settings):
+        return run(settings, launcher, *command, code=code)
+
+    launch.settings = settings
+    return launch
 
 
 @pytest.fixture
@@ -42,24 +50,29 @@ def london_photo(data):
     return min((data / "london" / "val").glob("*neutral_left_profile.jpg"))
 
 
-def test_a_click_in_the_real_window_makes_an_ear(real_blender, london_photo, blank, tmp_path):
+def test_every_job_by_clicks_in_the_real_window(real_blender, london_photo, blank, data, tmp_path):
     window = ["xvfb-run", "-a", "-s", f"-screen 0 1400x900x24 -fbdir {tmp_path}", "blender", "-p", 0, 0, 1400, 900]
-    real_blender(
-        "timeout", 240, *window, "--python", ROOT / "scripts" / "drive_gui.py", "--", london_photo, blank, tmp_path
-    )
+    words = [london_photo, blank, data / "meshes" / "heads" / "tub_head.ply", tmp_path]
+    real_blender("timeout", 400, *window, "--python", ROOT / "scripts" / "drive_gui.py", "--", *words)
     seen = json.loads((tmp_path / "seen.json").read_text())
     assert "failure" not in seen, seen["failure"]
     assert seen["cancelled"] == {"message": "Cancelled.", "counts": seen["before"]}
     assert seen["ticks_while_busy"] > 0
-    assert seen["ear"] == {
-        "name": "Ear.L",
-        "keys": 41,
-        "colours_shown": "VERTEX",
-        "view_distance": pytest.approx(0.14, abs=0.02),
-    }
+    view_distance = pytest.approx(0.14, abs=0.02)
+    assert seen["ear"] == {"name": "Ear.L", "keys": 42, "colours_shown": "TEXTURE", "view_distance": view_distance}
     assert seen["undone"] == seen["before"] == seen["no_ear"]["counts"]
     assert "No ear" in seen["no_ear"]["message"]
-    assert seen["marked"][0] == seen["before"][0] + 57
+    assert seen["marked"][0] == seen["before"][0] + 58
+
+    assert (seen["drag_missed_by"] < 2, seen["pins"]) == (True, [["16", "5"], ["16"], []])
+    (row,) = csv.DictReader(next(tmp_path.glob("*.csv")).read_text("utf-8-sig").splitlines())
+    assert (row["scale"], 66 < float(row["d5_mm"]) < 78) == ("measured", True)
+    closed = {
+        name: trimesh.load_mesh(next(tmp_path.glob(f"*_{name}.stl"))).is_volume for name in ("left", "solid", "mould")
+    }
+    assert closed == {"left": False, "solid": True, "mould": True}
+    assert trimesh.load_mesh(next(tmp_path.glob("*.glb"))).visual.material.baseColorTexture.size == (1024, 1024)
+    assert seen["mirrored"] == "Ear.R"
 
 
 def test_a_headless_batch_gives_files_that_work_without_the_extension(real_blender, london_photo, blank, tmp_path):
@@ -67,7 +80,9 @@ def test_a_headless_batch_gives_files_that_work_without_the_extension(real_blend
     photos.mkdir()
     for photo in (london_photo, blank):
         shutil.copy(photo, photos)
-    real_blender("blender", "-b", "-c", "hera", "reconstruct", photos, "-o", out, "--format", "glb,png,blend", code=1)
+    real_blender(
+        "blender", "-b", "-c", "hera", "reconstruct", photos, "-o", out, "--format", "glb,png,blend,fbx", code=1
+    )
     found, missed = map(json.loads, (out / "results.jsonl").read_text().splitlines())
     assert (found["status"], missed["status"]) == ("ok", "no_ear")
     ear = found["ears"][0]
@@ -82,6 +97,7 @@ def test_a_headless_batch_gives_files_that_work_without_the_extension(real_blend
         out / ear["files"]["glb"],
         settings=tmp_path / "clean",
     )
+    assert (out / ear["files"]["fbx"]).read_bytes().startswith(b"Kaydara FBX Binary")
     real_blender("blender", "-b", "-c", "hera", "reconstruct", code=2)
 
 
@@ -93,15 +109,48 @@ def test_webgpu_on_software_vulkan_agrees_with_the_cpu(real_blender, sample, sam
     assert ear["shape"] == pytest.approx(sample_ear.shape, abs=0.03)
 
 
-def test_the_operators_in_the_real_blender(real_blender, sample, two_ears, blank):
-    real_blender(
-        "blender", "-b", "--python-exit-code", 1, "--python", IN_BLENDER / "operators.py", "--", sample, two_ears, blank
-    )
+@pytest.fixture
+def checks(sample, two_ears, blank, data, tmp_path):
+    """The last words of a command that runs these modules of `in_blender/`."""
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    Image.open(sample).transpose(Image.Transpose.ROTATE_90).save(tmp_path / "side.jpg", exif=exif, quality=95)
+    files = {"sample": sample, "two_ears": two_ears, "blank": blank, "on_its_side": tmp_path / "side.jpg", "data": data}
+    return lambda *modules, **options: [
+        IN_BLENDER / "run_checks.py",
+        "--",
+        json.dumps({"files": files, "modules": modules, **options}, default=str),
+    ]
 
 
-def test_the_operators_in_blenders_python_module(sample, two_ears, blank, tmp_path):
-    archive = extension.build_zip(extension.this_machine(Path(sys.executable)), tmp_path)
-    run(tmp_path, sys.executable, IN_BLENDER / "operators.py", "--", sample, two_ears, blank, archive)
+@pytest.mark.parametrize("module", ["making", "finishing", "attaching"])
+def test_the_operators_in_the_real_blender(real_blender, checks, module):
+    real_blender("blender", "-b", "--python-exit-code", 1, "--python", *checks(module))
+
+
+@pytest.mark.parametrize(
+    ("variable", "modules"),
+    [
+        (None, ["making"]),
+        ("HERA_OLDEST_BPY_PYTHON", ["finishing"]),
+        ("HERA_NEWEST_BPY_PYTHON", ["making", "finishing"]),
+    ],
+)
+def test_the_operators_in_blenders_python_modules(checks, tmp_path, variable, modules):
+    python = os.environ.get(variable) if variable else sys.executable
+    need(python, f"needs {variable}, as .ci/run sets it")
+    archive = extension.build_zip(extension.this_machine(Path(python)), tmp_path)
+    run(tmp_path, python, *checks(*modules, archive=archive))
+    shutil.rmtree(tmp_path)
+
+
+def test_a_read_only_install_works_and_gains_no_file(real_blender, sample, tmp_path):
+    (package,) = real_blender.settings.glob("extensions/*/hera")
+    command = ["blender", "-b", "-c", "hera", "reconstruct", sample, "-o", tmp_path]
+    # Root writes through any permission, so the folder is mounted read-only.
+    script = 'mount --bind -o ro "$0" "$0" && ! touch "$0/probe" 2>/dev/null && exec "$@"'
+    real_blender("unshare", "--mount", "sh", "-c", script, package, *command)
+    assert (tmp_path / "sample_right.glb").exists()
 
 
 @pytest.mark.parametrize("target", extension.TARGETS, ids=lambda target: f"{target.platform}-{target.python}")
@@ -110,8 +159,14 @@ def test_each_zip_passes_blenders_validation(target, tmp_path):
     validator = next(Path(find_spec("bpy").origin).parent.glob("*/scripts/addons_core/bl_pkg/cli/blender_ext.py"))
     run(tmp_path, sys.executable, validator, "validate", archive)
     names = zipfile.ZipFile(archive).namelist()
-    assert {"weights/encoder.onnx", "weights/MODEL_CARD.md", "LICENSE"} <= set(names)
-    assert sum(name.endswith(".whl") for name in names) >= 2
+    assert {"weights/encoder.onnx", "weights/face_finder.npz", "weights/MODEL_CARD.md", "LICENSE"} <= set(names)
+    wheels = [name for name in names if name.endswith(".whl")]
+    system = {"linux": "manylinux", "windows": "win_amd64", "macos": "macosx"}[target.platform.partition("-")[0]]
+    python = f"-cp{target.python.replace('.', '')}-"
+    assert len(wheels) >= 6
+    assert all(
+        name.endswith("-none-any.whl") or (system in name and (python in name or "-py3-" in name)) for name in wheels
+    )
     assert not any("numpy" in name for name in names)
     assert archive.stat().st_size < 150e6
     archive.unlink()

@@ -75,7 +75,11 @@ def test_a_mould_is_a_block_less_the_solid(sample_ear, side):
 
 
 def test_a_grey_photo_gives_the_same_grey_all_over(sample_ear):
-    grey = replace(sample_ear, colour=0 * sample_ear.colour, model=replace(sample_ear.model, colour_mean=0.6 + 0 * sample_ear.colours))
+    grey = replace(
+        sample_ear,
+        colour=0 * sample_ear.colour,
+        model=replace(sample_ear.model, colour_mean=0.6 + 0 * sample_ear.colours),
+    )
     assert np.abs(np.asarray(bake([(Image.new("RGB", (640, 720), (128,) * 3), grey)], 256), int) - 128).max() <= 1
 
 
@@ -106,8 +110,13 @@ def test_a_second_photo_fills_in_what_the_first_lacks(sample, sample_ear):
     photo = Image.open(sample)
     marked, spot = photo.copy(), sample_ear.model.landmarks[52]
     ImageDraw.Draw(marked).circle(sample_ear.pixels[spot].tolist(), 2.5, (110, 70, 50))
-    lower_half = (photo.crop((0, 380, 640, 720)), replace(sample_ear, pose=sample_ear.pose._replace(y=sample_ear.pose.y - 380)))
-    alone, both = (on_vertices(bake(views), sample_ear)[spot] for views in ([lower_half], [lower_half, (marked, sample_ear)]))
+    lower_half = (
+        photo.crop((0, 380, 640, 720)),
+        replace(sample_ear, pose=sample_ear.pose._replace(y=sample_ear.pose.y - 380)),
+    )
+    alone, both = (
+        on_vertices(bake(views), sample_ear)[spot] for views in ([lower_half], [lower_half, (marked, sample_ear)])
+    )
     assert both[0] < alone[0] - 35
 
 

@@ -1,14 +1,20 @@
 import io
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
-from hera_engine import HeraError
-from hera_engine.pipeline import photo as photo_module
+from conftest import need
+from hera_engine import HeraError, reconstruct
+from hera_engine.model.landmarks import landmark_error
 from hera_engine.pipeline.crop import Window
 from hera_engine.pipeline.photo import crop, read_photo
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image, ImageDraw
+from PIL import Image, ImageCms, ImageDraw
 
 T = Image.Transpose
 STORED_AS = {
@@ -53,7 +59,85 @@ def test_what_transparency_hides_stays_hidden(picture):
     assert (np.asarray(read_photo(saved(picture))) == 128).all()
 
 
-def test_bad_files_name_their_cause(sample, tmp_path, monkeypatch):
+def display_p3():
+    """sRGB's profile with Display P3's primaries, as ICC's D50 connection space has them."""
+    profile = bytearray(ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes())
+    primaries = {
+        b"rXYZ": (0.5151, 0.2412, -0.0011),
+        b"gXYZ": (0.292, 0.6922, 0.0419),
+        b"bXYZ": (0.1571, 0.0666, 0.7841),
+    }
+    for tag, xyz in primaries.items():
+        start = int.from_bytes(profile[profile.index(tag) + 4 :][:4], "big") + 8
+        profile[start : start + 12] = np.round(np.multiply(xyz, 65536)).astype(">i4").tobytes()
+    return bytes(profile).replace("sRGB".encode("utf-16-be"), "P3  ".encode("utf-16-be"))
+
+
+def in_display_p3(photo):
+    profile = ImageCms.ImageCmsProfile(io.BytesIO(display_p3()))
+    converted = ImageCms.profileToProfile(photo, ImageCms.createProfile("sRGB"), profile)
+    assert np.abs(np.asarray(converted, int) - photo).mean() > 2
+    return saved(converted, icc_profile=display_p3())
+
+
+def sixteen_bits(photo, suffix):
+    return cv2.imencode(suffix, np.asarray(photo)[..., ::-1].astype(np.uint16) * 257)[1].tobytes()
+
+
+def heic(photo):
+    """Stored on its side, as a phone does."""
+    need(shutil.which("heif-enc"), "needs libheif's heif-enc")
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    with tempfile.TemporaryDirectory() as folder:
+        photo.transpose(STORED_AS[6]).save(f"{folder}/a.jpg", exif=exif, quality=98)
+        subprocess.run(["heif-enc", "-q", "80", "-o", "a.heic", "a.jpg"], cwd=folder, check=True, capture_output=True)
+        return Path(folder, "a.heic").read_bytes()
+
+
+SAVED_AS = {
+    "JPEG": lambda photo: saved(photo, "JPEG", quality=95, progressive=True),
+    "WebP": lambda photo: saved(photo, "WEBP", quality=95),
+    "TIFF": lambda photo: saved(photo, "TIFF", compression="tiff_lzw"),
+    "BMP": lambda photo: saved(photo, "BMP"),
+    "AVIF": lambda photo: saved(photo, "AVIF", quality=90, speed=10),
+    "HEIC": heic,
+    "16-bit PNG": lambda photo: sixteen_bits(photo, ".png"),
+    "16-bit TIFF": lambda photo: sixteen_bits(photo, ".tif"),
+    "palette": lambda photo: saved(photo.quantize()),
+    "CMYK": lambda photo: saved(photo.convert("CMYK"), "JPEG", quality=95),
+    "alpha": lambda photo: saved(photo.convert("RGBA")),
+    "Display P3": in_display_p3,
+}
+
+
+@pytest.mark.parametrize("kind", SAVED_AS)
+def test_one_picture_gives_one_ear_however_it_was_saved(sample, sample_ear, tmp_path, kind):
+    (path := tmp_path / "é 耳.JPG").write_bytes(SAVED_AS[kind](Image.open(sample)))
+    assert np.abs(np.asarray(read_photo(path), int) - Image.open(sample)).mean() < 1.9
+    (ear,) = reconstruct(path)
+    assert landmark_error(ear.landmarks, sample_ear.landmarks) < 0.005
+
+
+def test_a_grey_photo_gives_the_same_ear(sample, sample_ear):
+    assert landmark_error(reconstruct(saved(Image.open(sample).convert("L")))[0].landmarks, sample_ear.landmarks) < 0.01
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "WebP", "TIFF", "BMP", "AVIF", "HEIC", "alpha"])
+def test_a_file_that_was_cut_off_is_refused(sample, kind):
+    content = SAVED_AS[kind](Image.open(sample))
+    with pytest.raises(HeraError, match="cut off"):
+        read_photo(content[: len(content) // 2])
+
+
+def test_a_huge_photo_is_refused_from_its_header(picture):
+    header = bytearray(saved(picture, "BMP"))
+    header[18:26] = np.array([20000, 13000], "<i4").tobytes()
+    with pytest.raises(HeraError, match="250 megapixels"):
+        read_photo(bytes(header))
+
+
+def test_bad_files_name_their_cause(sample, tmp_path):
     for source, cause in [
         (b"", "empty"),
         (b"notes", "not one of"),
@@ -63,9 +147,6 @@ def test_bad_files_name_their_cause(sample, tmp_path, monkeypatch):
     ]:
         with pytest.raises(HeraError, match=cause):
             read_photo(source)
-    monkeypatch.setattr(photo_module, "MAX_MEGAPIXELS", 0.1)
-    with pytest.raises(HeraError, match="megapixels"):
-        read_photo(sample)
 
 
 @given(st.floats(150, 900), st.floats(-180, 180), st.sampled_from(["left", "right"]))

@@ -16,8 +16,8 @@ from hera_engine.worker.client import Worker
 from hera_engine.worker.job import Job
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scipy.spatial.distance import pdist
 from PIL import Image, ImageDraw, ImageFilter
+from scipy.spatial.distance import pdist
 
 
 def test_the_sample_gives_its_right_ear(sample, sample_ear):
@@ -135,7 +135,9 @@ def test_photos_of_one_ear_share_a_shape_and_the_other_ear_is_left_out(sample, s
     assert (mirrored, nothing) == (None, None)
     assert first.vertices == pytest.approx(turned.vertices)
     assert first.height == pytest.approx(66)
-    assert (first.pose.roll - turned.pose.roll, first.pose.scale / turned.pose.scale) == pytest.approx((30, 2), rel=0.04)
+    assert (first.pose.roll - turned.pose.roll, first.pose.scale / turned.pose.scale) == pytest.approx(
+        (30, 2), rel=0.04
+    )
     assert landmark_error(first.landmarks, sample_ear.landmarks) < 0.01
 
 

@@ -31,7 +31,9 @@ def add_parser(commands: options.Commands) -> None:
     finder.add_argument("-o", "--output", required=True, type=Path, metavar="DIR", help="it then works as --weights")
     finder.set_defaults(run=run_face_finder)
     for action in (build, finder):
-        action.add_argument("--data", type=Path, default=Path("../shared/data"), metavar="DIR", help="default: %(default)s")
+        action.add_argument(
+            "--data", type=Path, default=Path("../shared/data"), metavar="DIR", help="default: %(default)s"
+        )
 
     foreign = actions.add_parser("import", help="whiten a York or UHM model, or registered meshes, to 40 parameters")
     foreign.add_argument("source", type=Path, metavar="SOURCE", help="a .mat, a .pkl or a folder of meshes")

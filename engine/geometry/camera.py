@@ -26,6 +26,10 @@ class Pose(NamedTuple):
     scale: float  # pixels per mm
 
 
+def other_side(side: Side) -> Side:
+    return "left" if side == "right" else "right"
+
+
 def turn(degrees: float) -> Array:
     """The 2 x 2 matrix that turns image points clockwise."""
     cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))

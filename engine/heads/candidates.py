@@ -61,7 +61,10 @@ def candidates(surface: Surface, parts: Iterator[SymmetricPart]) -> Iterator[Fra
             for nose in _noses(on_plane, beside, squared, _NOSE_REACH_MM * per_mm):
                 nose = part.centre + nose - (nose @ part.normal) * part.normal
                 earlier = tried.setdefault(step, [])
-                if not any(np.square(nose - place).sum() < (7 * per_mm) ** 2 and abs(normal @ part.normal) > 0.99 for place, normal in earlier):
+                if not any(
+                    np.square(nose - place).sum() < (7 * per_mm) ** 2 and abs(normal @ part.normal) > 0.99
+                    for place, normal in earlier
+                ):
                     earlier.append((nose, part.normal))
                     yield frame_at(surface, nose, part.normal, per_mm)
 

@@ -11,7 +11,13 @@ VOXEL_MM = 5.0
 _LOW_CORNER_MM, _GRID = np.array([-65, -75, -85], np.float32), (26, 30, 20)
 # A feature is a column of the grid, whose surface voxel is the cube's centre, and half the cube's edge.
 FEATURES = np.array(
-    [(x, y, half) for half in (1, 2, 3, 5) for x in range(1, 26, 2) for y in range(1, 30, 2) if half <= x <= 26 - half and half <= y <= 30 - half]
+    [
+        (x, y, half)
+        for half in (1, 2, 3, 5)
+        for x in range(1, 26, 2)
+        for y in range(1, 30, 2)
+        if half <= x <= 26 - half and half <= y <= 30 - half
+    ]
 )
 
 
@@ -38,7 +44,9 @@ def contexts(depths: Array, features: Array) -> Array:
     surface = (depths[:, x - 1, y - 1] + depths[:, x - 1, y] + depths[:, x, y - 1] + depths[:, x, y]) / 4
     z = np.clip(surface[..., None] + single(steps), 0, levels - 1.001)[:, :, None, None]
     columns = (x[:, None] + steps)[:, :, None] * table.shape[2] + (y[:, None] + steps)[:, None]
-    index = (np.arange(count)[:, None, None, None] * table[0, ..., 0].size + columns)[..., None] * levels + z.astype(int)
+    index = (np.arange(count)[:, None, None, None] * table[0, ..., 0].size + columns)[..., None] * levels + z.astype(
+        int
+    )
     below = table.take(index)
     corners = below + (z % 1) * (table.take(index + 1) - below)
     volumes = np.diff(np.diff(np.diff(corners, axis=2), axis=3), axis=4)

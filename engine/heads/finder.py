@@ -39,7 +39,13 @@ class Face:
     def to_record(self) -> dict[str, Any]:
         up, forward = (turn(_CHIN_UP) @ self.frame.axes[1:]).tolist()
         size = FACE_HEIGHT_MM * self.frame.per_mm
-        return {"centre": self.centre.tolist(), "forward": forward, "up": up, "size": size, "score": round(self.score, 4)}
+        return {
+            "centre": self.centre.tolist(),
+            "forward": forward,
+            "up": up,
+            "size": size,
+            "score": round(self.score, 4),
+        }
 
 
 def rough_candidates(surface: Surface) -> tuple[list[Frame], Array]:
@@ -71,7 +77,9 @@ class FaceFinder:
 
     def likeliest(self, surface: Surface, frames: list[Frame], depths: Array) -> list[Frame]:
         """The candidates that the rough classifier likes best, aligned."""
-        return [self.template.aligned(surface, frames[each]) for each in np.argsort(-self.rough(depths))[:_MOST_ALIGNED]]
+        return [
+            self.template.aligned(surface, frames[each]) for each in np.argsort(-self.rough(depths))[:_MOST_ALIGNED]
+        ]
 
     def save(self, path: Path) -> None:
         arrays = {f"{part}.{name}": array for part in _PARTS for name, array in vars(getattr(self, part)).items()}
@@ -84,6 +92,8 @@ class FaceFinder:
         try:
             with np.load(path) as file:
                 check_version(file["format_version"], FORMAT_VERSION, path)
-                return cls(*(kind(*(file[f"{part}.{each.name}"] for each in fields(kind))) for part, kind in _PARTS.items()))
+                return cls(
+                    *(kind(*(file[f"{part}.{each.name}"] for each in fields(kind))) for part, kind in _PARTS.items())
+                )
         except (OSError, ValueError, KeyError, EOFError) as error:
             raise HeraError(f"{path} is not a readable face finder: {error}") from error

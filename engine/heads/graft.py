@@ -50,8 +50,12 @@ def graft(ear: Ear, head: Polygons) -> Graft:
 
     surface = _settled(ear, rim, _surroundings(head, opening, outer))
     rings = _rings(surface[rim], outer, middle)
-    anchors = np.vstack([surface[rim], surface[_inside_of(rim, model.faces)], _surroundings(head, opening, outer), outer])
-    rings[..., 2] = RBFInterpolator(anchors[:, :2], anchors[:, 2], smoothing=0.3)(rings[..., :2].reshape(-1, 2)).reshape(len(rings), -1)
+    anchors = np.vstack(
+        [surface[rim], surface[_inside_of(rim, model.faces)], _surroundings(head, opening, outer), outer]
+    )
+    rings[..., 2] = RBFInterpolator(anchors[:, :2], anchors[:, 2], smoothing=0.3)(
+        rings[..., :2].reshape(-1, 2)
+    ).reshape(len(rings), -1)
     vertices = np.vstack([surface, *rings])
 
     loops = np.vstack([rim, len(surface) + np.arange(rings[..., 0].size).reshape(len(rings), -1)])
@@ -76,7 +80,18 @@ def graft(ear: Ear, head: Polygons) -> Graft:
 
     new_keys = np.concatenate([keys, following_the_rim(vertices[len(surface) :])], 1)
     from_border = _shares(vertices, outer)
-    return Graft(opening, border, corners, vertices, faces, uvs, from_border, new_keys, nearby, following_the_rim(head.vertices[nearby]))
+    return Graft(
+        opening,
+        border,
+        corners,
+        vertices,
+        faces,
+        uvs,
+        from_border,
+        new_keys,
+        nearby,
+        following_the_rim(head.vertices[nearby]),
+    )
 
 
 def _shares(points: Array, loop: Array) -> Array:
@@ -103,7 +118,7 @@ def _settled(ear: Ear, rim: Array, surroundings: Array) -> Array:
     surface = ear.surface.astype(float)
     skin = RBFInterpolator(surroundings[:, :2], surroundings[:, 2], smoothing=30)
     flat = surface * [1, 1, 0]
-    surface[:, 2] += _shares(flat + [0, 0, 3], flat[rim]) @ (skin(surface[rim, :2]) - surface[rim, 2])
+    surface[:, 2] += _shares(flat + np.array([0, 0, 3]), flat[rim]) @ (skin(surface[rim, :2]) - surface[rim, 2])
     return surface
 
 

@@ -67,13 +67,17 @@ def cut(head: Polygons, rim: Array) -> Opening:
 
 
 def _groups(first: Array, second: Array, count: int) -> Array:
-    return connected_components(sparse.coo_array((np.ones(len(first)), (first, second)), shape=(count, count)), False)[1]
+    return connected_components(sparse.coo_array((np.ones(len(first)), (first, second)), shape=(count, count)), False)[
+        1
+    ]
 
 
 def _cut_loose(removed: Array, polygon: Array, edge: Array) -> Array:
     """The scraps that hung on nothing but what was removed, such as the end of the old canal."""
     count, kept = len(removed), ~removed[polygon]
-    whole, pieces = (_groups(polygon[used], count + edge[used], count + edge.max() + 1)[:count] for used in (slice(None), kept))
+    whole, pieces = (
+        _groups(polygon[used], count + edge[used], count + edge.max() + 1)[:count] for used in (slice(None), kept)
+    )
     sizes = np.bincount(pieces)[pieces] * ~removed
     largest = np.zeros(whole.max() + 1, int)
     np.maximum.at(largest, whole, sizes)

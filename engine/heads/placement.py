@@ -44,7 +44,10 @@ def mirrored(matrix: Array, point: Array, normal: Array) -> Array:
 
 
 def _plane(points: Array, heights: Array, at: Array) -> Array:
-    return np.c_[at[:, :2], np.ones(len(at))] @ np.linalg.lstsq(np.c_[points[:, :2], np.ones(len(points))], heights, rcond=None)[0]
+    return (
+        np.c_[at[:, :2], np.ones(len(at))]
+        @ np.linalg.lstsq(np.c_[points[:, :2], np.ones(len(points))], heights, rcond=None)[0]
+    )
 
 
 def _corner(outline: Array) -> Array:

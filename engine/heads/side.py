@@ -37,11 +37,13 @@ class HeadSide:
         points, polygons = head.samples(_LOW, _HIGH)
         heights = np.full(_SHAPE, -np.inf)
         np.maximum.at(heights, tuple(((points - _LOW)[:, :2] / CELL_MM).astype(int).T), points[:, 2])
-        places = (np.stack(np.indices(_SHAPE), -1) + 0.5) * CELL_MM + _LOW[:2]
+        places = (np.indices(_SHAPE).transpose(1, 2, 0) + 0.5) * CELL_MM + _LOW[:2]
         distance = np.linalg.norm((places - _EAR_MIDDLE) / _EAR_REACH, axis=2)
         around = np.isfinite(heights) & (distance < 1.25)
         if around.sum() < 0.4 * (distance < 1.25).sum():
-            raise HeraError("There is too little of the head under the ear. Move the ear onto the head, or make it smaller.")
+            raise HeraError(
+                "There is too little of the head under the ear. Move the ear onto the head, or make it smaller."
+            )
 
         # The middle counts for little, and whatever stands out or caves in counts for less with each round.
         terms, seen, trust = _terms(places[around]), heights[around], np.where(distance[around] < 0.7, 0.15, 1)

@@ -22,7 +22,9 @@ def blended(graft: Graft, uvs: Array, colours: Array, border_colours: Array, own
     vividness = min(1, _saturation(head_skin) / (_saturation(own_skin) + 1e-3)) ** match
     marks = marks * vividness + (marks @ LUMA)[..., None] * (1 - vividness)
     toned = marks * (head_skin + 0.003) ** match * (own_skin + 0.003) ** (1 - match)
-    known, wanted = (np.arctan2(each[..., 1] - 0.5, each[..., 0] - 0.5) for each in (graft.uvs[len(graft.vertices) :], uvs))
+    known, wanted = (
+        np.arctan2(each[..., 1] - 0.5, each[..., 0] - 0.5) for each in (graft.uvs[len(graft.vertices) :], uvs)
+    )
     outer = np.stack([np.interp(wanted, known, channel, period=2 * np.pi) for channel in border_colours.T], -1)
     radii = np.linalg.norm(uvs - 0.5, axis=-1, keepdims=True)
     # The border's own marks reach only a little way in, or they would be drawn out into streaks.

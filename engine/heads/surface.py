@@ -60,7 +60,9 @@ class Surface:
             raise HeraError("The mesh is flat, so it holds no face.")
         span = float(np.linalg.norm(extents))
         normals = single(unit(normals[chosen] / areas[chosen, None]))
-        return cls(single((points - middle) / span), normals, areas.sum() / span**2, centre + size * middle, size * span)
+        return cls(
+            single((points - middle) / span), normals, areas.sum() / span**2, centre + size * middle, size * span
+        )
 
     def count_for(self, spacing: float) -> int:
         """How many of the points lie about `spacing` apart."""
@@ -77,7 +79,9 @@ class Surface:
         return self.points.take(self.tree(spacing).query_ball_point(centre, radius, return_sorted=False), 0)
 
 
-def scatter(rng: np.random.Generator, vertices: Array, triangles: Array, areas: Array, count: int) -> tuple[Array, Array]:
+def scatter(
+    rng: np.random.Generator, vertices: Array, triangles: Array, areas: Array, count: int
+) -> tuple[Array, Array]:
     """Points spread evenly, in random order, and the triangle of each."""
     shares = np.cumsum(areas)
     chosen = rng.permutation(np.searchsorted(shares, (np.arange(count) + 0.5) * (shares[-1] / count)))

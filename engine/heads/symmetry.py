@@ -117,7 +117,12 @@ def _clusters(votes: Array) -> Iterator[Array]:
 
 def _polished(cells: _Cells, chosen: Array, centre: Array, radius: float, plane: Array) -> SymmetricPart:
     """Move a plane so that it mirrors the points onto the surface."""
-    points, normal, offset, side = cells.points[chosen] - centre, plane[:3], plane[3] * radius, radius / _CELLS_ACROSS_RADIUS
+    points, normal, offset, side = (
+        cells.points[chosen] - centre,
+        plane[:3],
+        plane[3] * radius,
+        radius / _CELLS_ACROSS_RADIUS,
+    )
     for tolerance in side * np.array([1.2, 0.8, 0.5, 0.35]):
         heights = points @ normal - offset
         mirrored = points - 2 * heights[:, None] * normal + centre

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..errors import HeraError
 from ..geometry.arrays import Array
-from ..geometry.camera import Pose, Side, project
+from ..geometry.camera import Pose, Side, other_side, project
 from . import detail as photo_detail
 from . import measures
 from .detail import NO_DETAIL, Detail
@@ -46,7 +46,7 @@ class Ear:
 
     def mirrored(self) -> "Ear":
         """The person's other ear, as if it were this one's mirror image. It does not lie in the photo."""
-        return replace(self, side="left" if self.side == "right" else "right")
+        return replace(self, side=other_side(self.side))
 
     @cached_property
     def surface(self) -> Array:

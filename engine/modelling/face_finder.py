@@ -1,4 +1,4 @@
-"""Trains the face finder on ICT's identities and MakeHuman, against objects, animals, blobs and the rest of the body."""
+"""Trains the face finder on ICT's identities and MakeHuman, against objects, blobs and the rest of the body."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -50,7 +50,7 @@ def train_face_finder(data: Path, share: float = 1.0) -> FaceFinder:
     def not_faces(surface: Surface, has_face: bool, frames: list[Frame]) -> list[int]:
         return [index for index, frame in enumerate(frames) if not (has_face and _is_on_the_face(surface, frame))]
 
-    others = np.array([depths[index] for *scene, depths in scenes for index in not_faces(*scene)])
+    others = np.array([depths[index] for surface, has_face, frames, depths in scenes for index in not_faces(surface, has_face, frames)])
     rough = classifier.train(np.array(rough_faces), rng.permutation(others)[: 5 * _FACES], _ROUNDS // 2)
     finder, hard = FaceFinder(template, rough, rough), []
     for surface, has_face, frames, depths in tqdm(scenes, "Near misses", mininterval=2):
@@ -110,14 +110,20 @@ def _random_head(rng: Generator, ict: IctHead, body: Mesh) -> Mesh:
     vertices, triangles = body
     if rng.random() < 0.8:
         identity = single(rng.normal(0, rng.uniform(0.8, 1.5), len(ict.modes)))
-        vertices, triangles = _in_face_frame(ict, ict.vertices + np.tensordot(identity, ict.modes, 1)), triangulate(ict.quads)
+        vertices, triangles = (
+            _in_face_frame(ict, ict.vertices + np.tensordot(identity, ict.modes, 1)),
+            triangulate(ict.quads),
+        )
     x, y, z = (vertices := single(vertices)).T
     outward, lumps = unit(vertices - single([0, 0, -90])), 1 + 0.3 * waves(rng, vertices, 22)
     if rng.random() < 0.25:
         beard = smoothstep(-12, -45, y - 0.4 * np.abs(x)) * smoothstep(-130, -90, y)
         vertices = vertices + rng.uniform(3, 18) * beard[:, None] * lumps * outward
     if rng.random() < 0.25:
-        vertices = vertices + rng.uniform(3, 18) * smoothstep(0, 10, y + np.abs(x) / 3 - rng.uniform(60, 90))[:, None] * lumps * outward
+        vertices = (
+            vertices
+            + rng.uniform(3, 18) * smoothstep(0, 10, y + np.abs(x) / 3 - rng.uniform(60, 90))[:, None] * lumps * outward
+        )
     warp = 3.5 * rng.random() * waves(rng, np.c_[np.abs(x), y, z], 90, 3) * np.c_[np.tanh(x / 20), np.ones((len(x), 2))]
     warp += 0.8 * rng.random() * waves(rng, vertices, 30, 3)
     return (vertices + warp - warp[np.square(vertices).sum(1).argmin()]) * np.exp(rng.normal(0, 0.05, 3)), triangles

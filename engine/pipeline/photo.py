@@ -49,9 +49,10 @@ def read_with_orientation(source: PhotoSource) -> tuple[Image.Image, int]:
     except Image.DecompressionBombError as error:
         raise HeraError(too_large) from error
     except UnidentifiedImageError as error:
-        raise HeraError(f"The file is empty, or not one of these: {', '.join(_FORMATS)}.") from error
+        raise HeraError(f"The file is empty, cut off, or not one of these: {', '.join(_FORMATS)}.") from error
     except (OSError, ValueError, SyntaxError, EOFError, RuntimeError, ImageCms.PyCMSError) as error:
-        raise HeraError(f"The photo cannot be read: {getattr(error, 'strerror', None) or error}.") from error
+        cause = getattr(error, "strerror", None) or f"it is cut off or damaged ({str(error).strip()})"
+        raise HeraError(f"The photo cannot be read: {cause}.") from error
 
 
 def read_one_of_many(path: Path) -> Image.Image:

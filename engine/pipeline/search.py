@@ -17,7 +17,9 @@ from .settings import Box, Quality, Settings
 
 @dataclass(frozen=True)
 class _Effort:
-    long_sides: tuple[int, ...]  # pixels at which the search starts. It moves on to the next unless it finds a large ear
+    long_sides: tuple[
+        int, ...
+    ]  # pixels at which the search starts. It moves on to the next unless it finds a large ear
     doubtful_candidates: int  # how many are checked though the detector is unsure of them
     second_looks: tuple[tuple[float, float], ...]  # the zoom and the turn of each further crop
 
@@ -57,7 +59,9 @@ def find_ears(runtime: Runtime, photo: Image.Image, settings: Settings, long_sid
 
     for side in [long_side] if long_side else effort.long_sides:
         findings, shrink = _search(runtime, photo, settings, effort, side), side / max(photo.size)
-        if shrink >= 1 or any(each.sighting.ear_window.length * shrink >= _LARGE_EAR and each.belief > 0.8 for each in findings):
+        if shrink >= 1 or any(
+            each.sighting.ear_window.length * shrink >= _LARGE_EAR and each.belief > 0.8 for each in findings
+        ):
             break
     return findings
 
@@ -81,7 +85,9 @@ def _search(runtime: Runtime, photo: Image.Image, settings: Settings, effort: _E
     ]
 
 
-def _check(runtime: Runtime, photo: Image.Image, candidate: Candidate, settings: Settings, effort: _Effort, is_first: bool) -> Finding:
+def _check(
+    runtime: Runtime, photo: Image.Image, candidate: Candidate, settings: Settings, effort: _Effort, is_first: bool
+) -> Finding:
     window = replace(candidate.window, side=settings.side or candidate.window.side)
     sighting = encode(runtime, photo, window)
     if sighting.presence < 0.5 and candidate.score > (0.25 if is_first else _SURE_SCORE) and effort.second_looks:

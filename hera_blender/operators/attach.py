@@ -47,10 +47,14 @@ def _face(head: bpy.types.Object, ear: bpy.types.Object) -> Face | None:
     whole = read_head(head)
     vertices, triangles = whole.vertices, whole.triangles
     if is_half(head):
-        other = whole.transformed(np.array(head.matrix_world @ Matrix.Scale(-1, 4, (1, 0, 0)) @ head.matrix_world.inverted()))
+        other = whole.transformed(
+            np.array(head.matrix_world @ Matrix.Scale(-1, 4, (1, 0, 0)) @ head.matrix_world.inverted())
+        )
         vertices, triangles = np.vstack([vertices, other.vertices]), np.vstack([triangles, triangles + len(vertices)])
     faces = FaceFinder.load()(vertices, triangles)
-    return min(faces, key=lambda face: np.linalg.norm(face.centre - np.array(ear.matrix_world.translation)), default=None)
+    return min(
+        faces, key=lambda face: np.linalg.norm(face.centre - np.array(ear.matrix_world.translation)), default=None
+    )
 
 
 def _from_model_frame(record: Record) -> Array:
@@ -85,7 +89,7 @@ class HERA_OT_place(OnActiveEar):
         placed = place(read, record.side, read_head(head), face) @ np.linalg.inv(_from_model_frame(record))
         ear.matrix_world = Matrix(placed.tolist())
         make_active(context, ear)
-        view.frame_objects(context, [ear], (-1 if record.side == "right" else 1, -0.5, 0), margin=3)
+        view.frame_ear(context, ear, is_left=record.side == "left", margin=3)
 
 
 class HERA_OT_attach(OnActiveEar):
@@ -101,7 +105,9 @@ class HERA_OT_attach(OnActiveEar):
     @classmethod
     def description(cls, context: bpy.types.Context, properties: bpy.types.OperatorProperties) -> str:
         where = "where its face says that it belongs" if properties.place else "where it is now"
-        return f"Make a copy of the head with this ear joined to it, {where}. The head and the ear are hidden, not changed"
+        return (
+            f"Make a copy of the head with this ear joined to it, {where}. The head and the ear are hidden, not changed"
+        )
 
     def act(self, context: bpy.types.Context, ear: bpy.types.Object, record: Record) -> None:
         from ..engine.finishing.texture import model_texture

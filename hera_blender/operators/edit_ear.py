@@ -83,7 +83,7 @@ class HERA_OT_mirror(OnActiveEar):
         from ..scene.ear_object import add_mirrored
 
         view.leave_photo(context)
-        view.frame_objects(context, [ear, add_mirrored(context, ear, record)], (0, -1, 0))
+        view.frame_ear(context, add_mirrored(context, ear, record), is_left=record.side == "right", margin=1.4)
 
 
 class HERA_OT_low_poly(OnActiveEar):

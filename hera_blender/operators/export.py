@@ -5,7 +5,6 @@ from pathlib import Path
 import bpy
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 
-from .. import session
 from ..engine.errors import HeraError
 from ..photos import Photo
 from ..properties import PATH_OPTIONS
@@ -49,9 +48,8 @@ class HERA_OT_export(OnActiveEar):
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> Outcome:
         self.format = "GLB" if self.format == "AUTO" else self.format
         record, ending = active_ear(context)[1], f"_{self.format.lower()}" * (self.format in ("SOLID", "MOULD"))
-        self.filepath = (
-            self.filepath or f"{Path(record.views[0].name).stem}_{record.side}{ending}{FORMATS[self.format][1]}"
-        )
+        name = f"{Path(record.views[0].name).stem}_{record.side}{ending}{FORMATS[self.format][1]}"
+        self.filepath = self.filepath or str(Path(bpy.data.filepath).parent / name)
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
@@ -89,5 +87,4 @@ class HERA_OT_export(OnActiveEar):
             for name, content in MESH_FORMATS[kind.lower()].companions(asset).items():
                 write_whole(path.with_name(name), content)
         message = f"Saved {path.name}" + (", without the modifiers." if ear.modifiers else ".")
-        session.status.say(message)
         self.report({"INFO"}, message)

@@ -30,8 +30,8 @@ class HERA_PT_photo(HeraPanel):
             layout.progress(factor=session.worker().progress, text=session.worker().step)
             layout.label(text="Esc to cancel", icon="EVENT_ESC")
             return
-        if status.message:
-            paragraph(layout, context, status.message, status.is_problem)
+        # Always a line, so that the buttons below do not jump.
+        paragraph(layout, context, status.message or "Ready.", status.is_problem)
         if status.is_problem and (reference or settings(context).photo):
             layout.operator("hera.mark_box", icon="SELECT_SET")
 

@@ -11,7 +11,7 @@ from mathutils import Matrix, Vector
 from ..engine.export.asset import encoded
 from ..engine.finishing.texture import bake
 from ..engine.geometry.arrays import srgb_to_linear
-from ..engine.geometry.camera import view_axes
+from ..engine.geometry.camera import other_side, view_axes
 from ..engine.model import features
 from ..engine.model.ear import KEY_NAMES, Ear
 from ..engine.model.frames import CANAL_OFFSET_MM, HEAD_TO_BLENDER, canal_position
@@ -85,7 +85,7 @@ def add_low_poly(context: bpy.types.Context, source: bpy.types.Object, record: R
 
 def add_mirrored(context: bpy.types.Context, source: bpy.types.Object, record: Record) -> bpy.types.Object:
     """The other ear of the same head. It is made from the mesh itself, so any edits carry over."""
-    side, obj, mesh = "left" if record.side == "right" else "right", source.copy(), mesh_of(source).copy()
+    side, obj, mesh = other_side(record.side), source.copy(), mesh_of(source).copy()
     obj.data, obj.parent, obj.name, mesh.name = mesh, None, f"Ear.{side[0].upper()}", f"Ear.{side[0].upper()}"
     mesh.transform(Matrix.Scale(-1, 4, (1, 0, 0)), shape_keys=True)
     mesh.flip_normals()

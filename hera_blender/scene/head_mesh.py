@@ -36,11 +36,11 @@ def is_half(obj: bpy.types.Object) -> bool:
 def material_at(obj: bpy.types.Object, polygons: Array) -> bpy.types.Material | None:
     """The commonest on these polygons."""
     slot = np.bincount(fetch(mesh_of(obj).polygons, "material_index", 1, np.int32)[polygons]).argmax()
-    return obj.material_slots[slot].material if slot < len(obj.material_slots) else None
+    return obj.material_slots[int(slot)].material if slot < len(obj.material_slots) else None
 
 
 def corner_colours(mesh: bpy.types.Mesh, material: bpy.types.Material | None, corners: Array) -> Array:
-    """Linear, as near as can be told without rendering: from the image or attribute behind the base colour, or its value."""
+    """Linear, from the image or the attribute behind the base colour, or else its value."""
     shader = node_of(material, "BSDF_PRINCIPLED")
     source = _colour_source(shader.inputs["Base Color"]) if shader else None
     if source and source.type == "TEX_IMAGE" and mesh.uv_layers:
@@ -49,12 +49,16 @@ def corner_colours(mesh: bpy.types.Mesh, material: bpy.types.Material | None, co
         image.pixels.foreach_get(pixels.ravel())
         colours = np.broadcast_to(sampled(pixels, uvs * image.size)[:, :3], (len(corners), 3))
         return colours if image.is_float else srgb_to_linear(colours)
-    name = getattr(source, "layer_name", getattr(source, "attribute_name", "")) or mesh.color_attributes.active_color_name
+    name = (
+        getattr(source, "layer_name", getattr(source, "attribute_name", "")) or mesh.color_attributes.active_color_name
+    )
     layer: Any = mesh.color_attributes.get(name) if source or not material else None
     if layer:
         places = fetch(mesh.loops, "vertex_index", 1, np.int32)[corners] if layer.domain == "POINT" else corners
         return fetch(layer.data, "color", 4)[places, :3]
-    plain = shader.inputs["Base Color"].default_value if shader else material.diffuse_color if material else _BLENDERS_GREY
+    plain = (
+        shader.inputs["Base Color"].default_value if shader else material.diffuse_color if material else _BLENDERS_GREY
+    )
     return np.tile(np.array(plain)[:3], (len(corners), 1))
 
 
@@ -65,7 +69,9 @@ def rendered_uvs(mesh: bpy.types.Mesh) -> bpy.types.MeshUVLoopLayer:
 def _colour_source(socket: Any) -> Any:
     for link in socket.links:
         node = link.from_node
-        if node.type in ("VERTEX_COLOR", "ATTRIBUTE") or (node.type == "TEX_IMAGE" and node.image and all(node.image.size)):
+        if node.type in ("VERTEX_COLOR", "ATTRIBUTE") or (
+            node.type == "TEX_IMAGE" and node.image and all(node.image.size)
+        ):
             return node
         for each in node.inputs:
             if each.type == "RGBA" and (found := _colour_source(each)):

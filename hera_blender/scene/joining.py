@@ -23,15 +23,20 @@ _PLAIN_SURFACE = {"Roughness": 0.5, "Specular IOR Level": 0.5, "Subsurface Weigh
 
 
 def join_ear(obj: bpy.types.Object, ear: Ear, to_world: Array, texture: Image.Image, match: float, suffix: str) -> None:
-    """Changes `obj`. `to_world` places the ear's model frame. Keys of the ear's names plus `suffix` are shared or added."""
+    """Changes `obj`. `to_world` places the ear's model frame. Its keys end in `suffix`, and both sides share them."""
     mesh, head = mesh_of(obj), read_head(obj)
     joint = graft(ear, head.transformed(np.linalg.inv(to_world)))
     to_local = np.array(obj.matrix_world.inverted()) @ to_world
     head_skin = material_at(obj, head.polygon_of_corner[joint.border_corners])
     border_colours = corner_colours(mesh, head_skin, joint.border_corners)
-    own_colours, own_skin = srgb_to_linear(ear.colours), np.median(srgb_to_linear(np.asarray(texture)[::8, ::8] / 255), (0, 1))
+    own_colours, own_skin = (
+        srgb_to_linear(ear.colours),
+        np.median(srgb_to_linear(np.asarray(texture)[::8, ::8] / 255), (0, 1)),
+    )
     grid = np.stack(np.meshgrid(*[(np.arange(texture.width) + 0.5) / texture.width] * 2), -1)[::-1]
-    texels = blended(joint, grid, srgb_to_linear(np.asarray(texture.resize(grid.shape[:2])) / 255), border_colours, own_skin, match)
+    texels = blended(
+        joint, grid, srgb_to_linear(np.asarray(texture.resize(grid.shape[:2])) / 255), border_colours, own_skin, match
+    )
     padded = np.vstack([own_colours, np.tile(own_skin, (len(joint.vertices) - len(own_colours), 1))])
     colours = blended(joint, joint.uvs[: len(padded)], padded, border_colours, own_skin, match)
 
@@ -40,17 +45,35 @@ def join_ear(obj: bpy.types.Object, ear: Ear, to_world: Array, texture: Image.Im
     sources = _rebuild(mesh, joint, count)
     # Everything is worked out for the old vertices and the new, and then put in the order that the mesh now has.
     offsets = {name: np.vstack([offset, joint.from_border @ offset[joint.border]]) for name, offset in offsets.items()}
-    shown = np.vstack([basis + sum(values[name] * each[:count] for name, each in offsets.items()), joint.vertices @ to_local[:3, :3].T + to_local[:3, 3]])
+    shown = np.vstack(
+        [
+            basis + sum(values[name] * each[:count] for name, each in offsets.items()),
+            joint.vertices @ to_local[:3, :3].T + to_local[:3, 3],
+        ]
+    )
     for name, value, own, nearby in zip(KEY_NAMES, [*ear.shape, 1.0], joint.keys, joint.nearby_keys, strict=True):
         offset = offsets.setdefault(name + suffix, np.zeros_like(shown))
         offset[count:] = own @ to_local[:3, :3].T
         offset[joint.nearby] += nearby @ to_local[:3, :3].T
         values[name + suffix] = value
-    _set_keys(obj, (shown - sum(values[name] * offset for name, offset in offsets.items()))[sources], {name: offset[sources] for name, offset in offsets.items()}, values)
+    _set_keys(
+        obj,
+        (shown - sum(values[name] * offset for name, offset in offsets.items()))[sources],
+        {name: offset[sources] for name, offset in offsets.items()},
+        values,
+    )
 
-    _dress(obj, joint, sources, count, np.pad(np.vstack([colours, border_colours]), ((0, 0), (0, 1)), constant_values=1))
+    _dress(
+        obj, joint, sources, count, np.pad(np.vstack([colours, border_colours]), ((0, 0), (0, 1)), constant_values=1)
+    )
     picture = Image.fromarray(np.round(255 * linear_to_srgb(texels)).astype(np.uint8))
-    _add_material(obj, head_skin, packed_image("Ear Texture", encoded(picture, "PNG", compress_level=1)), tuple(border_colours.mean(0)), len(joint.faces))
+    _add_material(
+        obj,
+        head_skin,
+        packed_image("Ear Texture", encoded(picture, "PNG", compress_level=1)),
+        tuple(border_colours.mean(0)),
+        len(joint.faces),
+    )
 
 
 def _rebuild(mesh: bpy.types.Mesh, joint: Graft, old_count: int) -> Array:
@@ -64,7 +87,9 @@ def _rebuild(mesh: bpy.types.Mesh, joint: Graft, old_count: int) -> Array:
         vertex[source] = number
     border = [old[each] for each in joint.border]
     for group in {group for vertex in border for group in vertex[weights].keys()}:  # noqa: SIM118 (not iterable)
-        for vertex, weight in zip(new, joint.from_border @ [each[weights].get(group, 0) for each in border], strict=True):
+        for vertex, weight in zip(
+            new, joint.from_border @ [each[weights].get(group, 0) for each in border], strict=True
+        ):
             vertex[weights][group] = weight
     corners = new + border
     for face in joint.faces:
@@ -72,7 +97,9 @@ def _rebuild(mesh: bpy.types.Mesh, joint: Graft, old_count: int) -> Array:
     bmesh.ops.delete(editor, geom=[old_faces[each] for each in joint.opening.removed], context="FACES")
     # Files from other programs split vertices along seams, which would leave the bridge's edge open.
     twins = np.flatnonzero(np.isin(joint.opening.welded, joint.border) & (joint.opening.welded != np.arange(old_count)))
-    bmesh.ops.weld_verts(editor, targetmap={old[each]: old[joint.opening.welded[each]] for each in twins if old[each].is_valid})
+    bmesh.ops.weld_verts(
+        editor, targetmap={old[each]: old[joint.opening.welded[each]] for each in twins if old[each].is_valid}
+    )
     sources = np.array([vertex[source] for vertex in editor.verts])
     editor.verts.layers.int.remove(source)
     editor.to_mesh(mesh)
@@ -109,8 +136,8 @@ def _dress(obj: bpy.types.Object, joint: Graft, sources: Array, old_count: int, 
     uvs[-len(corners) :] = joint.uvs[corners]
     rendered_uvs(mesh).uv.foreach_set("vector", uvs.ravel())
 
-    layer: Any
-    if layer := mesh.color_attributes.active_color:
+    layer: Any = mesh.color_attributes.active_color
+    if layer:
         values = fetch(layer.data, "color", 4)
         if layer.domain == "POINT":
             values[sources >= old_count] = colours[sources[sources >= old_count] - old_count]
@@ -120,7 +147,11 @@ def _dress(obj: bpy.types.Object, joint: Graft, sources: Array, old_count: int, 
 
 
 def _add_material(
-    obj: bpy.types.Object, like: bpy.types.Material | None, texture: bpy.types.Image, average: tuple[float, ...], face_count: int
+    obj: bpy.types.Object,
+    like: bpy.types.Material | None,
+    texture: bpy.types.Image,
+    average: tuple[float, ...],
+    face_count: int,
 ) -> None:
     """For the last faces. It has the head's own shine and scattering, so that no seam shows."""
     mesh, material = mesh_of(obj), skin_material(average, 1.0, texture)

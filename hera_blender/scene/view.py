@@ -30,17 +30,19 @@ def frame(context: bpy.types.Context, centre: Vector, to_viewer: Vector, height:
         space.clip_end = max(space.clip_end, height * 20)
 
 
-def frame_objects(context: bpy.types.Context, objects: list[bpy.types.Object], direction: tuple[float, float, float], margin: float = 1) -> None:
-    """From a direction along the first one's axes."""
-    corners = [obj.matrix_world @ Vector(corner) for obj in objects for corner in obj.bound_box]
+def frame_ear(context: bpy.types.Context, ear: bpy.types.Object, is_left: bool, margin: float) -> None:
+    """From its side, and a little in front."""
+    corners = [ear.matrix_world @ Vector(corner) for corner in ear.bound_box]
     middle = sum(corners, Vector()) / len(corners)
-    front = objects[0].matrix_world.to_quaternion() @ Vector(direction)
-    frame(context, middle, front, margin * max((corner - middle).length for corner in corners))
+    to_viewer = ear.matrix_world.to_quaternion() @ Vector((1 if is_left else -1, -0.5, 0))
+    frame(context, middle, to_viewer, margin * (corners[0] - middle).length)
 
 
 def frame_placement(context: bpy.types.Context, to_world: Matrix) -> None:
     """The head round an ear whose model frame is placed so."""
-    frame(context, to_world @ Vector((10, 0, -30)), to_world.to_3x3() @ Vector((0.5, 0, 1)), 170 * to_world.median_scale)
+    frame(
+        context, to_world @ Vector((10, 0, -30)), to_world.to_3x3() @ Vector((0.5, 0, 1)), 170 * to_world.median_scale
+    )
 
 
 def show_colours(context: bpy.types.Context, textured: bool) -> None:

@@ -32,7 +32,7 @@ def ict_head():
     head.data.uv_layers.new().uv.foreach_set("vector", (ict["corner_uvs"] * [0.5, 1]).astype(np.float32).ravel())
     head.vertex_groups.new(name="Skull").add(range(len(head.data.vertices)), 0.75, "REPLACE")
     head.shape_key_add(name="Basis")
-    head.shape_key_add(name="Raised").points.foreach_set("co", (surface(head) + [0, 9, 0]).astype(np.float32).ravel())
+    head.shape_key_add(name="Raised").points.foreach_set("co", (surface(head) + np.array([0, 9, 0])).astype(np.float32).ravel())
     head.data.shape_keys.key_blocks["Raised"].value = 0.5
     skin, image = bpy.data.materials.new("Skin"), bpy.data.images.new("Skin", 8, 8)
     skin.use_nodes, image.generated_color = True, (0.45, 0.28, 0.2, 1)
@@ -57,7 +57,13 @@ def faults(obj):
     mesh.from_object(obj, bpy.context.evaluated_depsgraph_get())
     mesh.normal_update()
     inner = [edge for edge in mesh.edges if not edge.is_boundary]
-    return np.array([len(mesh.edges) - len(inner), sum(not edge.is_contiguous for edge in inner), sum(edge.calc_face_angle(0) > 2.6 for edge in inner)])
+    return np.array(
+        [
+            len(mesh.edges) - len(inner),
+            sum(not edge.is_contiguous for edge in inner),
+            sum(edge.calc_face_angle(0) > 2.6 for edge in inner),
+        ]
+    )
 
 
 def attached(head, **options):
@@ -124,6 +130,10 @@ def check_a_creature_takes_an_ear_placed_by_hand():
 
 def check_bad_heads_are_named():
     reconstruct()
-    for cause, vertices, faces in (("empty", [], []), ("flat", np.eye(3), [[0, 1, 2]]), ("finite", np.eye(3) * np.nan, [[0, 1, 2]])):
+    for cause, vertices, faces in (
+        ("empty", [], []),
+        ("flat", np.eye(3), [[0, 1, 2]]),
+        ("finite", np.eye(3) * np.nan, [[0, 1, 2]]),
+    ):
         assert cause in refusal(hera.attach, head=head_from(vertices, faces).name)
     assert "no object" in refusal(hera.attach, head="Nobody")

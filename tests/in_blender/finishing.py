@@ -35,7 +35,9 @@ def measures():
 
 
 def stl_corners(path):
-    return np.frombuffer(path.read_bytes()[84:], [("numbers", "<f4", (4, 3)), ("spare", "<u2")])["numbers"][:, 1:].reshape(-1, 3)
+    return np.frombuffer(path.read_bytes()[84:], [("numbers", "<f4", (4, 3)), ("spare", "<u2")])["numbers"][
+        :, 1:
+    ].reshape(-1, 3)
 
 
 def check_the_camera_lines_up_however_the_ear_is_placed():
@@ -129,7 +131,10 @@ def check_the_low_poly_ear_subdivides_to_the_ear():
 
 
 def check_gltf_and_fbx_keep_everything():
-    for photo, name, load in (("sample", "a.glb", bpy.ops.import_scene.gltf), ("two_ears", "a.fbx", bpy.ops.import_scene.fbx)):
+    for photo, name, load in (
+        ("sample", "a.glb", bpy.ops.import_scene.gltf),
+        ("two_ears", "a.fbx", bpy.ops.import_scene.fbx),
+    ):
         ear = reconstruct(photo)
         ear.modifiers.new("Smooth", "SUBSURF").show_viewport = False
         counts = len(bpy.data.objects), len(bpy.data.scenes), len(bpy.data.images)

@@ -11,7 +11,9 @@ from helpers import FILES, active, height, landmarks, reconstruct, record, refus
 
 def check_the_ear():
     ear = reconstruct()
-    assert [key.name for key in ear.data.shape_keys.key_blocks[1:]] == [f"Shape {n:02}" for n in range(1, 41)] + ["Photo Detail"]
+    assert [key.name for key in ear.data.shape_keys.key_blocks[1:]] == [f"Shape {n:02}" for n in range(1, 41)] + [
+        "Photo Detail"
+    ]
     assert ear.data.shape_keys.key_blocks["Photo Detail"].value == 1
     assert all(face.use_smooth for face in ear.data.polygons)
     assert {"Helix", "Lobe", "Tragus", "Rim"} <= set(ear.vertex_groups.keys())
@@ -79,6 +81,16 @@ def check_weights_chosen_in_the_preferences():
         assert height(reconstruct()) > 0.11
     preferences.weights = ""
     assert height(reconstruct()) < 0.07
+
+
+def check_a_relative_path_and_a_photo_stored_on_its_side():
+    expected = record(reconstruct())["ears"][0]["landmarks"]
+    folder = Path(FILES["on_its_side"]).parent
+    bpy.ops.wm.save_as_mainfile(filepath=str(folder / "scene.blend"))
+    ear = reconstruct("//" + Path(FILES["on_its_side"]).name)
+    assert np.abs(through_camera(ear) - expected).max() < 3
+    (background,) = next(child for child in ear.children if child.type == "CAMERA").data.background_images
+    assert (tuple(background.image.size), round(np.degrees(background.rotation))) == ((720, 640), 90)
 
 
 def check_several_photos_share_one_ear():

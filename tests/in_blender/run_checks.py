@@ -1,7 +1,8 @@
-"""Calls the operators as a script would. Arguments: a JSON object of photos, the modules to run, and any zip to install."""
+"""Calls the operators as a script would. The argument is JSON: files, modules, and any zip to install."""
 
 import importlib
 import json
+import os
 import sys
 import time
 import traceback
@@ -27,6 +28,10 @@ for module in map(importlib.import_module, options["modules"]):
         except Exception:
             traceback.print_exc()
             failed.append(name)
-        print(f"{name}: {time.monotonic() - started:.1f} s")
+        print(f"{name}: {time.monotonic() - started:.1f} s", flush=True)
 assert "onnxruntime" not in sys.modules, "the networks run in the worker"
 assert not failed, failed
+assert "extensions" not in Path(sys.modules["numpy"].__file__).parts, "NumPy is Blender's own"
+if "archive" in options:
+    bpy.ops.preferences.addon_disable(module="bl_ext.user_default.hera")
+    os._exit(0)  # bpy 4.2 crashes as it exits, after any add-on has registered a property group.

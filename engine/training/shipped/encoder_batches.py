@@ -7,6 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from ...geometry.arrays import Array
+from ...geometry.camera import other_side
 from ...model import landmarks
 from ...model.ear_model import PARAMETER_COUNT, EarModel
 from ...pipeline.crop import CROP_SIZE, Window
@@ -67,7 +68,7 @@ class EncoderBatches:
             image = cut_out(rng, pick(rng, self._sources.faces), CROP_SIZE, log_uniform(rng, 1, 2.5))
         elif kind < 0.7:
             roll = true.roll + rng.choice([rng.normal(0, 20), rng.uniform(0, 360)])
-            image = self._crop(rng, picture, replace(true, roll=roll, side="left" if true.side == "right" else "right"))
+            image = self._crop(rng, picture, replace(true, roll=roll, side=other_side(true.side)))
         elif kind < 0.82:
             image = self._crop(rng, picture, replace(true, roll=true.roll + rng.uniform(75, 285)))
         else:
