@@ -6,6 +6,7 @@ It writes what it saw to FOLDER/seen.json, and pictures of the screen beside it.
 """
 
 import json
+import shutil
 import sys
 import traceback
 from pathlib import Path
@@ -37,7 +38,7 @@ def counts() -> list[int]:
 
 
 def choose(photo: Path) -> Steps:
-    bpy.ops.hera.choose_photo("EXEC_DEFAULT", True, filepath=str(photo))  # type: ignore[attr-defined]
+    bpy.ops.hera.choose_photo("EXEC_DEFAULT", True, filepath=f"//{Path(shutil.copy(photo, FOLDER)).name}")  # type: ignore[attr-defined]
     yield 0.5
 
 
@@ -89,7 +90,6 @@ def making() -> Steps:
     yield from press(RECONSTRUCT_BUTTON)
     yield from until(lambda: session.status.is_problem)
     seen["no_ear"] = {"message": session.status.message, "counts": counts()}
-    yield from screenshot(FOLDER / "no_ear.png")
     yield from press(MARK_BUTTON)
     yield from drag((middle()[0] - 60, middle()[1] + 100), (middle()[0] + 60, middle()[1] - 100))
     yield from until(lambda: "Ran on" in session.status.message)
@@ -124,7 +124,6 @@ def correcting() -> Steps:
     yield from press(CORRECT)
     yield from press(CORRECT + 30)
     yield 1
-    yield from screenshot(FOLDER / "photo.png")
     x, y = on_screen(16)
     yield from drag((x, y), (x - 8, y - 24))
     seen["drag_missed_by"] = (Vector(on_screen(16)) - Vector((x - 8, y - 24))).length
@@ -157,10 +156,25 @@ def acoustics() -> Steps:
     yield from press(MEASURE)
 
 
+def showing_the_prints() -> Steps:
+    ear, prints = active(), []
+    for name, place in (("solid", 0.96), ("mould", 1.02)):
+        bpy.ops.wm.stl_import(filepath=str(next(FOLDER.glob(f"*_{name}.stl"))), global_scale=0.001)
+        active().location.x = place
+        prints.append(active())
+    bpy.context.view_layer.objects.active = ear
+    view: Any = viewport().spaces.active.region_3d  # type: ignore[attr-defined]
+    view.view_perspective, view.view_location, view.view_distance = "PERSP", (1, 0, 0.01), 0.24
+    view.view_rotation = Vector((0, -0.7, 1)).to_track_quat("Z", "Y")
+    yield from screenshot(FOLDER / "print.png")
+    bpy.data.batch_remove(prints)
+
+
 def printing() -> Steps:
     yield from press(PRINT)
     yield from save(PRINT + 30, 0.25, f"{record()['side']}_solid.stl")
     yield from save(PRINT + 30, 0.75, f"{record()['side']}_mould.stl")
+    yield from showing_the_prints()
     yield from press(PRINT)
 
 
@@ -179,7 +193,6 @@ def art() -> Steps:
     bpy.ops.object.shade_smooth()
     bpy.context.view_layer.objects.active = ear
     yield from press(ATTACH)
-    yield from screenshot(FOLDER / "attach_panel.png")
     yield from press(ATTACH + 105)
     yield from until(lambda: "with Ears" in active().name)
     yield from point_at(*middle())

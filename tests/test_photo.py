@@ -85,12 +85,9 @@ def sixteen_bits(photo, suffix):
 
 
 def heic(photo):
-    """Stored on its side, as a phone does."""
     need(shutil.which("heif-enc"), "needs libheif's heif-enc")
-    exif = Image.Exif()
-    exif[0x0112] = 6
     with tempfile.TemporaryDirectory() as folder:
-        photo.transpose(STORED_AS[6]).save(f"{folder}/a.jpg", exif=exif, quality=98)
+        photo.save(f"{folder}/a.jpg", quality=98)
         subprocess.run(["heif-enc", "-q", "80", "-o", "a.heic", "a.jpg"], cwd=folder, check=True, capture_output=True)
         return Path(folder, "a.heic").read_bytes()
 

@@ -2,6 +2,7 @@
 
 import errno
 import hashlib
+import threading
 from collections import Counter, deque
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -41,6 +42,7 @@ class Batch:
         recipe = repr(replace(self.job, weights=None, device="auto", formats=tuple(sorted(self.job.formats))))
         recipe += "".join(digest(file) for file in sorted(self._weights.glob("*")) if file.suffix in (".onnx", ".npz"))
         waiting: deque[tuple[list[Path], str, Callable[[], Result]]] = deque()
+        tqdm.set_lock(threading.RLock())  # Its own is shared between processes, which takes a file and a helper.
         with tqdm(total=len(self.names), unit="photo", smoothing=0.05, mininterval=0.5) as bar:
             for photos in groups:
                 fingerprint = _fingerprint(recipe, photos)

@@ -53,7 +53,7 @@ def measure(model: EarModel, surface: Array) -> dict[str, float]:
     # A ruler laid across the concha rests on the tragus and on the antihelix level with it.
     front, ridge = surface[model.parts["Tragus"]], surface[model.parts["Antihelix"]]
     front = front[front[:, 2].argmax()]
-    back = ridge[(ridge[:, 2] - np.abs(ridge[:, 1] - front[1] - 2)).argmax()]
+    back = ridge[(ridge[:, 2] - np.abs(ridge[:, 1] - front[1] - axis[1] / 30)).argmax()]
     cavum = (surface[model.parts["Cavum"]] - front) @ unit(np.cross(up, back - front))
     rim = surface[model.parts["Rim"]]
     head_slope = np.linalg.lstsq(np.c_[rim[:, :2], np.ones(len(rim))], rim[:, 2], rcond=None)[0][0]

@@ -24,14 +24,15 @@ def judge(photo: Image.Image, finding: Finding, pose: Pose, hidden_share: float)
     sighting = finding.sighting
     faults = {
         "small": _ramp(5, 110, sighting.ear_window.length),
-        "edge-on": _ramp(75, 30, float(np.hypot(pose.azimuth - 25, pose.elevation))),
-        "hidden": _ramp(0.6, 0, hidden_share),
+        "edge-on": _ramp(72, 28, float(np.hypot(pose.azimuth - 25, pose.elevation))),
+        "hidden": _ramp(0.55, 0, hidden_share),
         "blurred": _ramp(0.05, 0.3, _crispness(photo, finding)),
     }
     # The encoder's own doubt sums up all of those, and whatever else is wrong.
-    certainty = finding.belief * _ramp(0.06, 0.016, sighting.blur)
-    # A small ear is always soft, but its size is the thing to mend.
-    worst = "small" if faults["small"] < _WORTH_ADVICE else min(faults, key=lambda name: faults[name])
+    certainty = finding.belief * _ramp(0.035, 0.005, sighting.blur)
+    # A small ear is also soft, and one seen edge-on is also hidden, but the first is the thing to mend.
+    causes = [name for name in ("small", "edge-on") if faults[name] < _WORTH_ADVICE] or list(faults)
+    worst = min(causes, key=lambda name: faults[name])
     advice = _ADVICE[worst] if faults[worst] < _WORTH_ADVICE else _ADVICE["unclear"] * (certainty < _WORTH_ADVICE - 0.1)
     return certainty * (0.15 + 0.85 * min(faults.values())), advice
 

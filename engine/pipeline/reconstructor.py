@@ -113,7 +113,7 @@ class Reconstructor:
         ears = []
         for photo, finding, fitted, cover in zip(photos, findings, shaped.fits, shaped.covers, strict=True):
             marks = project(surface[model.landmarks], fitted.pose, side)
-            hidden_share = ((marks < 0) | (marks > photo.size)).any(1).mean() + cover.sum() / max(len(cover), 1)
+            hidden_share = ((marks < 0) | (marks > photo.size)).any(1).mean() + (cover > 0.5).sum() / max(len(cover), 1)
             confidence, advice = judge(photo, finding, fitted.pose, hidden_share)
             covered = tuple(model.dense_points[cover > 0.4].tolist())
             ears.append(Ear(model, side, confidence, fitted.pose, shape, colour, detail, covered, advice))

@@ -5,7 +5,7 @@ from pathlib import Path
 import bpy
 from bpy.props import CollectionProperty, IntProperty, StringProperty
 
-from ..properties import settings
+from ..properties import PATH_OPTIONS, settings
 from .outcome import Outcome, redraw
 
 
@@ -16,7 +16,7 @@ class HERA_OT_choose_photo(bpy.types.Operator):
     bl_label = "Use as Ear Photo"
     bl_options = {"UNDO", "INTERNAL"}
 
-    filepath: StringProperty(subtype="FILE_PATH", options={"SKIP_SAVE"})  # type: ignore[valid-type]
+    filepath: StringProperty(subtype="FILE_PATH", options={"SKIP_SAVE"} | PATH_OPTIONS)  # type: ignore[valid-type]
 
     def execute(self, context: bpy.types.Context) -> Outcome:
         settings(context).photo = self.filepath

@@ -128,6 +128,19 @@ def check_a_creature_takes_an_ear_placed_by_hand():
     assert len(surface(attached(ball, place=False, mirror=True))) > 2 * 6889
 
 
+def check_an_unwelded_head_and_half_a_head():
+    bpy.ops.mesh.primitive_uv_sphere_add(radius=0.075, segments=48, ring_count=32)
+    ball, mesh = active(), bmesh.new()
+    mesh.from_mesh(ball.data)
+    bmesh.ops.delete(mesh, geom=[vertex for vertex in mesh.verts if vertex.co.x > 1e-6])
+    bmesh.ops.split_edges(mesh, edges=list(mesh.edges))
+    mesh.to_mesh(ball.data)
+    ball.modifiers.new("Mirror", "MIRROR")
+    ball.modifiers.new("Weld", "WELD").merge_threshold = 1e-6
+    assert faults(ball)[0] == 0
+    assert 2 * 6889 < len(surface(attached(ball, place=False, mirror=True))) < 3 * 6889
+
+
 def check_bad_heads_are_named():
     reconstruct()
     for cause, vertices, faces in (
