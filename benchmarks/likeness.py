@@ -42,9 +42,7 @@ def itwe(reconstruct: Reconstruct, folder: Path) -> None:
     for quality in ("best", "fast"):
         pairs = [(closest(reconstruct(photo, quality=quality), true), true) for photo, true in labelled]
         errors = np.array([[landmark_error(a, b), curve_error(a, b)] for a, b in pairs if a is not None])
-        print(
-            f"ITWE-A, {quality}: {len(errors)} of {len(pairs)} found; mean and curve {errors.mean(0).round(4)}"
-        )
+        print(f"ITWE-A, {quality}: {len(errors)} of {len(pairs)} found; mean and curve {errors.mean(0).round(4)}")
 
     moves: list[Any] = []
     for photo, true in labelled:

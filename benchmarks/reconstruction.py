@@ -93,13 +93,17 @@ def main() -> None:
             report("Decoding and a bare ResNet-18 in torch", partial(bare_resnet, ResNet18().eval()), photos)
             report("Python, fast", partial(engine.reconstruct, quality="fast"), photos)
             report("Python, best", engine.reconstruct, photos)
-            programs = {"hera": HERA} | ({"blender -b": [*arguments.blender, "-b", "-c", "hera"]} if arguments.blender else {})
+            programs = {"hera": HERA} | (
+                {"blender -b": [*arguments.blender, "-b", "-c", "hera"]} if arguments.blender else {}
+            )
             for name, program in programs.items():
                 report_batch(f"{name}, fast, pts", program, FAST, photos, 400 // megapixels)
                 report_batch(f"{name}, best, glb and png", program, [], photos, 40 if megapixels == 2 else 20)
             if arguments.blender:
                 script = Path(__file__).with_name("in_blender.py")
-                printed = subprocess.check_output([*arguments.blender, "-b", "--python", script, "--", *photos], text=True)
+                printed = subprocess.check_output(
+                    [*arguments.blender, "-b", "--python", script, "--", *photos], text=True
+                )
                 print(*(line for line in printed.splitlines() if line.endswith("in Blender")), sep="\n")
 
 

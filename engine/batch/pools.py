@@ -35,7 +35,7 @@ def _failed(job: Job, message: str) -> Result:
 
 class LocalPool:
     def __init__(self, size: int) -> None:
-        self.size, self._is_closed = size, False
+        self.size, self._is_closed, self._has_crashed = size, False, False
         self._workers, self._threads = [Worker() for _ in range(size)], ThreadPoolExecutor(size)
         self._idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
         for worker in self._workers:
@@ -48,7 +48,8 @@ class LocalPool:
         worker = self._idle.get()
         try:
             with contextlib.suppress(WorkerStopped):
-                return worker(job)
+                return worker(job.after_a_crash() if self._has_crashed else job)
+            self._has_crashed = True
             return _failed(job, "Stopped.") if self._is_closed else worker(job.after_a_crash())
         except WorkerStopped:
             if not job.photos:

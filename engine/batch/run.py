@@ -58,30 +58,15 @@ class Batch:
 
     def _file(self, photos: list[Path], fingerprint: str, wait: Callable[[], Result], bar: tqdm) -> None:
         result = wait()
-        shared: dict[str, str] = {}
         self.devices |= {result.device} - {""}
-        for photo, each in zip(photos, result.photos, strict=True):
-            try:
-                for ear, contents in zip(each.ears, each.files, strict=True):
-                    views = [(photo, ear)]
-                    if self.job.same_ear:
-                        views = [
-                            (path, seen.ears[0]) for path, seen in zip(photos, result.photos, strict=True) if seen.ears
-                        ]
-                    if ear is views[0][1]:
-                        contents |= {
-                            name: make(views, self._weights, self.job.finish)
-                            for name, make in self.host_formats.items()
-                        }
-                    label = ear["side"] + "_mirrored" * self.job.finish.mirror
-                    ear["files"] = shared | self.output.write_ear(photo, self.names[photo], label, contents)
-                    shared = ear["files"] if self.job.same_ear else {}
-                for name, content in each.companions.items():
-                    self.output.write_new(self.names[photo].with_name(name), content)
-            except (HeraError, OSError) as error:
-                if getattr(error, "errno", None) in _NO_ROOM:
-                    raise
-                each = PhotoResult("error", f"Its files could not be written: {error}")
+        outcomes = dict(zip(photos, result.photos, strict=True))
+        try:
+            self._write(outcomes)
+        except (HeraError, OSError) as error:
+            if getattr(error, "errno", None) in _NO_ROOM:
+                raise
+            outcomes = dict.fromkeys(photos, PhotoResult("error", f"Its files could not be written: {error}"))
+        for photo, each in outcomes.items():
             self.output.results.add(
                 photo, fingerprint=fingerprint, status=each.status, message=each.message, ears=each.ears
             )
@@ -89,6 +74,22 @@ class Batch:
             if each.message:
                 bar.write(f"{self.names[photo]}: {each.message}", bar.fp)
             bar.update()
+
+    def _write(self, outcomes: dict[Path, PhotoResult]) -> None:
+        """Write each ear's files, and name them in its records. Its meshes go with its first photo."""
+        seen = [(photo, *pair) for photo, each in outcomes.items() for pair in zip(each.ears, each.files, strict=True)]
+        for views in [seen] if self.job.same_ear else [[each] for each in seen]:
+            records, shared = [(photo, record) for photo, record, _ in views], dict[str, str]()
+            for photo, record, contents in views:
+                if not shared:
+                    contents |= {
+                        name: make(records, self._weights, self.job.finish) for name, make in self.host_formats.items()
+                    }
+                label = record["side"] + "_mirrored" * self.job.finish.mirror
+                record["files"] = shared = shared | self.output.write_ear(photo, self.names[photo], label, contents)
+        for photo, each in outcomes.items():
+            for name, content in each.companions.items():
+                self.output.write_new(self.names[photo].with_name(name), content)
 
 
 def _fingerprint(recipe: str, photos: list[Path]) -> str:

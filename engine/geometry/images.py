@@ -23,11 +23,11 @@ def _kernel(size: int, sigma: float) -> Array:
 
 
 def spread(values: Array, weights: Array, sigma: float) -> Array:
-    """The weighted average round each pixel, reaching ever farther where the weights give out."""
+    """The weighted average round each pixel of a square, reaching ever farther where the weights give out."""
     stacked = np.dstack([values * weights, weights])
-    total = 1e-6 * stacked.mean((0, 1))
-    for level in range(4):
-        total = total + 0.04**level * blurred(stacked, sigma * 2.5**level)
+    small = resized(stacked, len(stacked) // 4)
+    far = 1e-6 * small.mean((0, 1)) + sum(0.04**level * blurred(small, sigma * 2.5**level / 4) for level in (1, 2, 3))
+    total = blurred(stacked, sigma) + resized(far, len(stacked))
     return total[..., :-1] / np.maximum(total[..., -1:], 1e-20)
 
 

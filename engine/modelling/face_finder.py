@@ -50,7 +50,13 @@ def train_face_finder(data: Path, share: float = 1.0) -> FaceFinder:
     def not_faces(surface: Surface, has_face: bool, frames: list[Frame]) -> list[int]:
         return [index for index, frame in enumerate(frames) if not (has_face and _is_on_the_face(surface, frame))]
 
-    others = np.array([depths[index] for surface, has_face, frames, depths in scenes for index in not_faces(surface, has_face, frames)])
+    others = np.array(
+        [
+            depths[index]
+            for surface, has_face, frames, depths in scenes
+            for index in not_faces(surface, has_face, frames)
+        ]
+    )
     rough = classifier.train(np.array(rough_faces), rng.permutation(others)[: 5 * _FACES], _ROUNDS // 2)
     finder, hard = FaceFinder(template, rough, rough), []
     for surface, has_face, frames, depths in tqdm(scenes, "Near misses", mininterval=2):

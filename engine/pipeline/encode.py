@@ -1,6 +1,7 @@
 """Shows a window of the photo to the encoder."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from PIL import Image
@@ -25,7 +26,7 @@ class Sighting:
     points: Array  # the 55 landmarks, then the model's dense points
     sigmas: Array
 
-    @property
+    @cached_property
     def ear_window(self) -> Window:
         """The window that fits the ear as it was seen."""
         return Window.around(self.points[: landmarks.COUNT], self.window.side)

@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from ..geometry.arrays import Array
-from ..geometry.camera import Pose, Side, to_view, view_axes
+from ..geometry.camera import Pose, Side, rotation
 from ..model.ear_model import EarModel
 from ..model.landmarks import diagonal
 from .crop import Window, resting_pose
@@ -116,17 +116,14 @@ def _step_within_limits(curvature: Array, slope: Array, shape: Array) -> Array:
 
 def _normal_equations(view: Evidence, pose: Pose, points: Array, modes: Array) -> Array:
     """The curvature over the view's own values and the shape, with the downhill slope as a last column."""
-    angles, nudge = np.array(pose[:3]), 1e-3
-
-    def axes(azimuth: float, elevation: float, roll: float) -> Array:
-        return view_axes(azimuth, elevation, roll, view.side).T
-
-    turned = points @ axes(*angles)
-    by_angle = [pose.scale * (points @ axes(*angles + nudge * step) - turned) / nudge for step in np.eye(3)]
+    angles, nudge, mirror = np.array(pose[:3]), 1e-3, 1 if view.side == "right" else -1
+    axes, *nudged = rotation((angles + nudge * np.eye(4, 3, -1)) * [1, 1, mirror]).swapaxes(1, 2) * [mirror, 1, 1]
+    turned = points @ axes
+    by_angle = points @ ((np.array(nudged) - axes) * (pose.scale / nudge))
     by_x, by_y = (np.broadcast_to(step, points.shape) for step in np.eye(3)[:2])
     by_plane = _plane(turned)[..., None] * [0, 0, 1]
-    sharpness, miss = view.weigh(to_view(points, pose, view.side))
-    columns = np.concatenate([[*by_angle, by_x, by_y, turned], by_plane, modes @ (pose.scale * axes(*angles)), [miss]])
+    sharpness, miss = view.weigh(pose.scale * turned + [pose.x, pose.y, 0])
+    columns = np.concatenate([[*by_angle, by_x, by_y, turned], by_plane, modes @ (pose.scale * axes), [miss]])
     weighted = (sharpness @ columns.transpose(1, 2, 0)).reshape(-1, len(columns))
     system = (weighted.T @ weighted)[:-1]
     angle_weights = np.array(view.angle_spread) ** -2.0

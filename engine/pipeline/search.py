@@ -57,8 +57,9 @@ def find_ears(runtime: Runtime, photo: Image.Image, settings: Settings, long_sid
         best = _look_again(runtime, photo, encode(runtime, photo, best.ear_window), effort)
         return [Finding(best, best.presence)]
 
+    findings: list[Finding] = []
     for side in [long_side] if long_side else effort.long_sides:
-        findings, shrink = _search(runtime, photo, settings, effort, side), side / max(photo.size)
+        findings, shrink = _search(runtime, photo, settings, effort, side, findings), side / max(photo.size)
         if shrink >= 1 or any(
             each.sighting.ear_window.length * shrink >= _LARGE_EAR and each.belief > 0.8 for each in findings
         ):
@@ -66,8 +67,10 @@ def find_ears(runtime: Runtime, photo: Image.Image, settings: Settings, long_sid
     return findings
 
 
-def _search(runtime: Runtime, photo: Image.Image, settings: Settings, effort: _Effort, long_side: int) -> list[Finding]:
-    findings: list[Finding] = []
+def _search(
+    runtime: Runtime, photo: Image.Image, settings: Settings, effort: _Effort, long_side: int, earlier: list[Finding]
+) -> list[Finding]:
+    findings = list(earlier)
     for rank, candidate in enumerate(detect(runtime, photo, long_side)[:_MOST_EARS]):
         if candidate.score < _SURE_SCORE and (rank >= effort.doubtful_candidates or (findings and rank > 1)):
             break

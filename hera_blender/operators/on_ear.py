@@ -27,7 +27,9 @@ class OnActiveEar(bpy.types.Operator):
             leave_edit_mode(context)
             context.view_layer.update()
             session.status.clear()
-            self.act(context, *active_ear(context))
+            if not (found := active_ear(context)):
+                raise HeraError("Select an ear that HERA made.")
+            self.act(context, *found)
         except (HeraError, OSError) as error:
             return fail(self, error)
         return {"FINISHED"}

@@ -74,6 +74,9 @@ class HERA_OT_ruler(OnActiveEar):
     bl_label = "Two Points in the Photo"
     bl_options = {"INTERNAL"}
 
+    def act(self, context: bpy.types.Context, ear: bpy.types.Object, record: Record) -> None:
+        raise HeraError("From a script, give the points to hera.set_size.")
+
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> Outcome:
         if not context.area or context.area.type != "VIEW_3D":
             return fail(self, HeraError("Use this in the 3D viewport."))

@@ -32,7 +32,9 @@ def ict_head():
     head.data.uv_layers.new().uv.foreach_set("vector", (ict["corner_uvs"] * [0.5, 1]).astype(np.float32).ravel())
     head.vertex_groups.new(name="Skull").add(range(len(head.data.vertices)), 0.75, "REPLACE")
     head.shape_key_add(name="Basis")
-    head.shape_key_add(name="Raised").points.foreach_set("co", (surface(head) + np.array([0, 9, 0])).astype(np.float32).ravel())
+    head.shape_key_add(name="Raised").points.foreach_set(
+        "co", (surface(head) + np.array([0, 9, 0])).astype(np.float32).ravel()
+    )
     head.data.shape_keys.key_blocks["Raised"].value = 0.5
     skin, image = bpy.data.materials.new("Skin"), bpy.data.images.new("Skin", 8, 8)
     skin.use_nodes, image.generated_color = True, (0.45, 0.28, 0.2, 1)
