@@ -29,7 +29,7 @@ def export(
             tuple(torch.zeros(1, *shape) for shape in inputs.values()),
             buffer,  # type: ignore[arg-type]
             input_names=list(inputs),
-            output_names=outputs,
+            output_names=list(outputs),
             dynamic_axes=free_axes,
             do_constant_folding=False,  # Folding batch norms away would leave nothing to train on from.
             opset_version=17,
