@@ -49,11 +49,3 @@ def encode(runtime: Runtime, photo: Image.Image, window: Window) -> Sighting:
     return Sighting(
         window, float(sigmoid(presence)), pose, shape, colour, window.to_photo(points), sigmas * window.zoom
     )
-
-
-def merge(sightings: list[Sighting]) -> Sighting:
-    """Average readings of one ear. Where they disagree about a point, it becomes less certain."""
-    points, sigmas = np.array([each.points for each in sightings]), np.array([each.sigmas for each in sightings])
-    spread = np.hypot(sigmas.mean(0), np.linalg.norm(points.std(0), axis=1))
-    first, presence = sightings[0], float(np.mean([each.presence for each in sightings]))
-    return Sighting(first.window, presence, first.pose, first.shape, first.colour, points.mean(0), spread)

@@ -10,7 +10,7 @@ from ..geometry.arrays import smoothstep
 from ..geometry.camera import SIDES
 from .crop import Window
 from .detect import SHORTEST_EAR, Candidate, detect
-from .encode import Sighting, encode, merge
+from .encode import Sighting, encode
 from .runtime import Runtime
 from .settings import Box, Quality, Settings
 
@@ -21,15 +21,16 @@ class _Effort:
         int, ...
     ]  # pixels at which the search starts. It moves on to the next unless it finds a large ear
     doubtful_candidates: int  # how many are checked though the detector is unsure of them
-    second_looks: tuple[tuple[float, float], ...]  # the zoom and the turn of each further crop
+    second_looks: int  # at most
 
 
 _EFFORTS: dict[Quality, _Effort] = {
-    "fast": _Effort((272, 544), 1, ()),
-    "best": _Effort((832,), 4, ((1.0, 0),)),
+    "fast": _Effort((272, 544), 1, 0),
+    "best": _Effort((832,), 4, 4),
 }
 _SURE_SCORE = 0.45
 _MOST_EARS = 24
+_SETTLED = 0.06
 _LARGE_EAR = 1.4 * SHORTEST_EAR
 _LEAST_BELIEF = 0.4
 _MOST_BLUR = 0.055  # ear lengths; points any less certain outline nothing
@@ -104,12 +105,14 @@ def _check(
     return Finding(sighting, sighting.presence * min(1.0, candidate.score / 0.6))
 
 
-def _look_again(runtime: Runtime, photo: Image.Image, first: Sighting, effort: _Effort) -> Sighting:
-    sightings: list[Sighting] = []
-    for zoom, turn in effort.second_looks:
-        window = (sightings[0] if sightings else first).ear_window
-        sightings.append(encode(runtime, photo, replace(window, length=window.length * zoom, roll=window.roll + turn)))
-    return merge(sightings) if sightings else first
+def _look_again(runtime: Runtime, photo: Image.Image, sighting: Sighting, effort: _Effort) -> Sighting:
+    """Frame the ear as it was seen, until the frame stays put."""
+    for _ in range(effort.second_looks):
+        sighting = encode(runtime, photo, sighting.ear_window)
+        before, after = sighting.window, sighting.ear_window
+        if np.linalg.norm(after.centre - before.centre) + abs(after.length - before.length) < _SETTLED * before.length:
+            break
+    return sighting
 
 
 def _windows_in(box: Box, settings: Settings, photo_size: tuple[int, int]) -> list[Window]:

@@ -20,7 +20,7 @@ _SIGMA_WIDENING = 1.2
 # The encoder sees the head round the ear, which the points do not.
 _ANGLE_SPREAD = (6.0, 5.0)
 # Each mode spans a hundred points or more, which err together, above all in depth. What this leaves goes to the detail.
-_SHAPE_TRUST = np.array([[0.33], [0.33], [0.17]])
+_SHAPE_TRUST = np.array([[0.25], [0.25], [0.1]])
 _DETAIL_SD_MM = 0.6
 _CANAL_SD_MM = 0.02
 # The zoom and the turn of each pass's close-up. They differ, so that the passes do not repeat one mistake.
