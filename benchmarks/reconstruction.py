@@ -98,6 +98,7 @@ def main() -> None:
             )
             for name, program in programs.items():
                 report_batch(f"{name}, fast, pts", program, FAST, photos, 400 // megapixels)
+                report_batch(f"{name}, best, pts", program, FAST[2:], photos, 40 if megapixels == 2 else 20)
                 report_batch(f"{name}, best, glb and png", program, [], photos, 40 if megapixels == 2 else 20)
             if arguments.blender:
                 script = Path(__file__).with_name("in_blender.py")

@@ -158,7 +158,7 @@ def acoustics() -> Steps:
 
 def showing_the_prints() -> Steps:
     ear, prints = active(), []
-    for name, place in (("solid", 0.96), ("mould", 1.02)):
+    for name, place in (("solid", 0.955), ("mould", 1.02)):
         bpy.ops.wm.stl_import(filepath=str(next(FOLDER.glob(f"*_{name}.stl"))), global_scale=0.001)
         active().location.x = place
         prints.append(active())

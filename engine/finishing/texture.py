@@ -67,7 +67,7 @@ def _laid_out(ear: Ear) -> tuple[Fragments, Array, Array]:
     flat = np.c_[(ear.model.uvs * [1, -1] + [0, 1]) * _GRID, np.zeros(len(ear.model.uvs))]
     cells = rasterise(flat, ear.model.triangles, _GRID, _GRID)
     on_ear, modelled = cells.image(np.ones((len(cells.pixels), 1))), cells.image(cells.interpolate(_log(ear.colours)))
-    return cells, on_ear, modelled + (1 - on_ear) * spread(modelled, on_ear, 1.0)
+    return cells, on_ear, modelled + (1 - on_ear) * spread(modelled, on_ear, 2.0)
 
 
 def _picture(logs: Array) -> Image.Image:

@@ -25,9 +25,11 @@ def _kernel(size: int, sigma: float) -> Array:
 def spread(values: Array, weights: Array, sigma: float) -> Array:
     """The weighted average round each pixel of a square, reaching ever farther where the weights give out."""
     stacked = np.dstack([values * weights, weights])
-    small = resized(stacked, len(stacked) // 4)
+    # Each blur is done no finer than it needs, for the sake of Blenders that have only a slow BLAS.
+    half = resized(stacked, len(stacked) // 2)
+    small = resized(half, len(half) // 2)
     far = 1e-6 * small.mean((0, 1)) + sum(0.04**level * blurred(small, sigma * 2.5**level / 4) for level in (1, 2, 3))
-    total = blurred(stacked, sigma) + resized(far, len(stacked))
+    total = resized(blurred(half, sigma / 2) + resized(far, len(half)), len(stacked))
     return total[..., :-1] / np.maximum(total[..., -1:], 1e-20)
 
 

@@ -1,5 +1,6 @@
 """The Reconstruct button."""
 
+import contextlib
 from typing import TYPE_CHECKING
 
 import bpy
@@ -121,6 +122,9 @@ class HERA_OT_reconstruct(bpy.types.Operator):
         self._job = Job(sources, wanted, len(sources) > 1, weights=str(self._weights), device=preferences().device)
         self._has_crashed = False
         session.worker().submit(self._job)
+        # Decoded for the texture while the worker is busy. If it cannot be, the worker says why.
+        with contextlib.suppress(HeraError):
+            _ = first.picture
 
     def _poll(self, wait: float) -> "Result | None":
         from ..engine.worker.client import WorkerStopped
