@@ -1,5 +1,7 @@
 """Writing files without losing any, and knowing which can be read."""
 
+from __future__ import annotations
+
 import hashlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager

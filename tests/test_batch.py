@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -36,7 +37,9 @@ def files(folder):
 def started(photos, out):
     """A batch in a process of its own, once it has its first row."""
     command = [sys.executable, "-m", "hera_engine", "reconstruct", photos, "-o", out, "--jobs", 2]
-    process = subprocess.Popen(list(map(str, command)), stderr=subprocess.PIPE, text=True)
+    # A test run in the background would pass on its deafness to Ctrl-C.
+    listen = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    process = subprocess.Popen(list(map(str, command)), stderr=subprocess.PIPE, text=True, preexec_fn=listen)
     while not ((out / "results.jsonl").exists() and (out / "results.jsonl").stat().st_size):
         assert process.poll() is None
         time.sleep(0.01)

@@ -35,7 +35,7 @@ class HERA_OT_reconstruct(bpy.types.Operator):
     more_photos: CollectionProperty(  # type: ignore[valid-type]
         name="More Photos",
         description="Others of the same ear, each as {'name': path}",
-        type=bpy.types.PropertyGroup,
+        type=bpy.types.OperatorFileListElement,
         options={"SKIP_SAVE"},
     )
     box: FloatVectorProperty(  # type: ignore[valid-type]

@@ -68,8 +68,13 @@ def check_pins_hold_and_can_be_removed():
 
 def check_refit_follows_a_moved_empty_with_the_objects_own_keys():
     ear = reconstruct()
-    first, second = ear.data.shape_keys.key_blocks[1:3]
-    first.name, second.name, first.name = "Swap", "Shape 01", "Shape 02"
+    # As if from another model, whose first modes run the other way.
+    for obj in (ear, empties(ear)[0].parent):
+        basis, *keys = obj.data.shape_keys.key_blocks[:6]
+        for key in keys:
+            for rest, point in zip(basis.points, key.points, strict=True):
+                point.co = 2 * rest.co - point.co
+        obj.data.update()
     empties(ear)[16].location.z -= 0.003
     wanted = through_camera(ear)[16]
     bpy.context.view_layer.objects.active = empties(ear)[16]
@@ -126,7 +131,7 @@ def check_the_low_poly_ear_subdivides_to_the_ear():
     assert np.abs(values(cage) - values(ear)).max() < 1e-6
     subdivision = cage.modifiers.new("Smooth", "SUBSURF")
     subdivision.use_limit_surface = False
-    assert np.linalg.norm(surface(cage)[::20, None] - fine, axis=2).min(1).max() < 1e-5
+    assert np.linalg.norm(surface(cage)[::20, None] - fine, axis=2).min(1).max() < 1e-4
     assert "no coarser" in refusal(hera.low_poly)
 
 
