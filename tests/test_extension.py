@@ -144,12 +144,14 @@ def test_the_operators_in_blenders_python_modules(checks, tmp_path, variable, mo
     shutil.rmtree(tmp_path)
 
 
-def test_a_read_only_install_works_and_gains_no_file(real_blender, sample, tmp_path):
+def test_a_read_only_install_works(real_blender, sample, tmp_path):
     (package,) = real_blender.settings.glob("extensions/*/hera")
     command = ["blender", "-b", "-c", "hera", "reconstruct", sample, "-o", tmp_path]
-    # Root writes through any permission, so the folder is mounted read-only, in the launcher's own namespace.
-    script = 'mount --bind -o ro "$0" "$0" && ! touch "$0/probe" 2>/dev/null && exec "$@"'
-    real_blender("sh", "-c", script, package, *command)
+    # Root writes through any permission, unless it gives that power up.
+    as_a_user = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"]
+    subprocess.run(["chmod", "-R", "a-w", package], check=True)
+    real_blender(*as_a_user, "touch", package / "probe", code=1)
+    real_blender(*as_a_user, *command)
     assert (tmp_path / "sample_right.glb").exists()
 
 

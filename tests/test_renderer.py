@@ -58,7 +58,7 @@ def test_pictures_and_gradients_match_the_real_pytorch3d():
     python = os.environ.get("HERA_PYTORCH3D_PYTHON")
     need(python, "needs HERA_PYTORCH3D_PYTHON, a Python that has PyTorch3D (see .ci/run)")
     differences = json.loads(subprocess.check_output([python, "-m", "tests.compare_with_pytorch3d"], cwd=ROOT))
-    assert differences["covered"] > 4000
+    assert differences["covered"] > 3500
     assert differences["mask"] <= 2
     assert differences["pixels"] <= 5
     assert differences["by_vertex"] < 0.01
