@@ -166,6 +166,12 @@ def test_photos_of_one_ear_share_their_meshes(photos, blank, tmp_path):
     )
 
 
+def test_a_ruler_is_never_read_in_another_photo_than_the_first(sample, tmp_path):
+    (broken := tmp_path / "broken.jpg").write_text("notes")
+    assert hera("reconstruct", broken, sample, "-o", tmp_path, "--same-ear", "--ruler", "0,0,0,500,100", *QUICK) == 1
+    assert "first photo" in rows(tmp_path)[1]["message"]
+
+
 def test_a_dask_cluster_gives_the_same_rows(photos, tmp_path):
     from distributed import LocalCluster
 

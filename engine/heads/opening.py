@@ -67,9 +67,8 @@ def cut(head: Polygons, rim: Array) -> Opening:
 
 
 def _groups(first: Array, second: Array, count: int) -> Array:
-    return connected_components(sparse.coo_array((np.ones(len(first)), (first, second)), shape=(count, count)), False)[
-        1
-    ]
+    links = sparse.coo_array((np.ones(len(first)), (first, second)), shape=(count, count))
+    return connected_components(links, directed=False)[1]
 
 
 def _cut_loose(removed: Array, polygon: Array, edge: Array) -> Array:

@@ -86,8 +86,6 @@ class Reconstructor:
         side = max(SIDES, key=lambda side: sum(each[side].clarity for each in found if side in each))
         if not (shown := [number for number, each in enumerate(found) if side in each]):
             return [None] * len(photos)
-        if settings.ruler and shown[0] != 0:
-            raise HeraError("The ruler is in the first photo, and the ear was not found there.")
         progress(0.7, "Fitting shape and colour")
         ears = iter(self._ears([photos[each] for each in shown], [found[each][side] for each in shown], settings))
         return [next(ears) if number in shown else None for number in range(len(photos))]

@@ -32,6 +32,8 @@ def work(job: Job, progress: Progress = unreported) -> Result:
         if job.same_ear:
             ears = reconstructor.same_ear(list(photos.values()), job.settings, progress)
             shown = {number: ear for number, ear in zip(photos, ears, strict=True) if ear}
+            if shown and job.settings.ruler and 0 not in shown:
+                raise HeraError("The ruler is in the first photo, and no ear was found there.")
             _deliver(job, [(results[number], photos[number], ear) for number, ear in shown.items()])
             for number in photos.keys() - shown.keys() if shown else ():
                 results[number].message = f"The {next(iter(shown.values())).side} ear was not found in this photo."
