@@ -55,10 +55,13 @@ def record_of(obj: bpy.types.Object | None) -> Record | None:
 
 @lru_cache(maxsize=16)
 def _parse(stored: str) -> Record | None:
-    fields = json.loads(stored)
-    if fields["format_version"] > FORMAT_VERSION:
+    """None for a newer or a damaged record. The ear is then a plain mesh with sliders."""
+    try:
+        fields = json.loads(stored)
+        record = Record(**fields | {"views": [View(**view) for view in fields["views"]]})
+    except (ValueError, KeyError, TypeError):
         return None
-    return Record(**fields | {"views": [View(**view) for view in fields["views"]]})
+    return record if record.format_version <= FORMAT_VERSION else None
 
 
 def forget(mesh: Any) -> None:

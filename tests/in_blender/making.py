@@ -100,6 +100,13 @@ def check_several_photos_share_one_ear():
     assert np.abs(first - second).max() < 3
 
 
+def check_a_newer_or_damaged_record_leaves_a_plain_mesh():
+    ear = reconstruct()
+    for stored in (ear.data["hera"].replace('"format_version": 1', '"format_version": 99'), "{}", "notes"):
+        ear.data["hera"] = stored
+        assert not bpy.ops.hera.refit.poll()
+
+
 def check_that_failure_adds_nothing():
     assert bpy.ops.hera.reconstruct(filepath=FILES["blank"]) == {"CANCELLED"}
     assert "No such file" in refusal(bpy.ops.hera.reconstruct, filepath=FILES["sample"] + ".gone")
