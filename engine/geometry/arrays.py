@@ -29,6 +29,10 @@ def sigmoid(logits: Array) -> Array:
     return 0.5 + 0.5 * np.tanh(logits / 2)
 
 
+def squared_distances(first: Array, second: Array) -> Array:
+    return np.square(first).sum(1)[:, None] + np.square(second).sum(1) - 2 * first @ second.T
+
+
 def distance_to_polyline(points: Array, polyline: Array) -> Array:
     """The distance from each of (N, D) points to the nearest point on an (M, D) open polyline."""
     step = np.diff(polyline, axis=0)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..geometry.arrays import Array, single, unit
+from ..geometry.arrays import Array, single, squared_distances, unit
 from .surface import Surface
 from .symmetry import SymmetricPart
 
@@ -54,7 +54,7 @@ def candidates(surface: Surface, parts: Iterator[SymmetricPart]) -> Iterator[Fra
         beside = points[heights < 0.36 * part.radius][:4000]
         if not len(on_plane):
             continue
-        squared = np.square(on_plane).sum(1)[:, None] + np.square(beside).sum(1) - 2 * on_plane @ beside.T
+        squared = squared_distances(on_plane, beside)
         low, high = np.log(np.multiply(_FACE_HEIGHTS, part.radius)) / np.log(_SCALE_STEP)
         for step in range(int(np.ceil(low)), int(np.floor(high)) + 1):
             per_mm = _SCALE_STEP**step / FACE_HEIGHT_MM

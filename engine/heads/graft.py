@@ -48,11 +48,10 @@ def graft(ear: Ear, head: Polygons) -> Graft:
     kept = np.unique(head.corners[~np.isin(head.polygon_of_corner, opening.removed)])
     outer = head.vertices[border]
 
-    surface = _settled(ear, rim, _surroundings(head, opening, outer))
+    skin = _surroundings(head, opening, outer)
+    surface = _settled(ear, rim, skin)
     rings = _rings(surface[rim], outer, middle)
-    anchors = np.vstack(
-        [surface[rim], surface[_inside_of(rim, model.faces)], _surroundings(head, opening, outer), outer]
-    )
+    anchors = np.vstack([surface[rim], surface[_inside_of(rim, model.faces)], skin, outer])
     rings[..., 2] = RBFInterpolator(anchors[:, :2], anchors[:, 2], smoothing=0.3)(
         rings[..., :2].reshape(-1, 2)
     ).reshape(len(rings), -1)
@@ -70,7 +69,7 @@ def graft(ear: Ear, head: Polygons) -> Graft:
     uvs = np.vstack([model.uvs, *(0.5 + radius * rays for radius in radii), 0.5 + _UV_BORDER * border_rays])
 
     # The ear stays where it is on the head, so its keys lose what they do to the rim as a whole.
-    keys = ear.size * np.concatenate([model.modes, [np.broadcast_to(ear.detail.offsets, surface.shape)]])
+    keys = ear.size * ear.key_moves
     keys = keys - keys[:, rim].mean(1, keepdims=True)
     nearby = kept[cKDTree(surface[rim]).query(head.vertices[kept], distance_upper_bound=_SLIDERS_REACH_MM)[0] < np.inf]
 

@@ -20,12 +20,12 @@ def place(ear: Ear, side: Side, head: Polygons, face: Face) -> Array:
     matrix[:3, :3] = face.frame.per_mm * np.c_[forward, up, outward * left]
     matrix[:3, 3] = face.frame.world(face.left_canal * [outward, 1, 1])
     rim, pinna = ear.surface[ear.model.parts["Rim"]], ear.surface[ear.model.pinna]
+    standing = pinna[pinna[:, 2] > _plane(rim, rim[:, 2], pinna) + 3.5]
 
     for _ in range(3):
         found, step = HeadSide.of(head.transformed(np.linalg.inv(matrix))), np.eye(4)
         if len(found.old_ear):
             # By the back and the top, which stand out on every ear. The lobe and the tragus may lie flat.
-            standing = pinna[pinna[:, 2] > _plane(rim, rim[:, 2], pinna) + 3.5]
             step[:2, 3] = _corner(found.old_ear) - _corner(standing)
         moved = rim + step[:3, 3]
         gaps = found.skull_height(moved) - moved[:, 2]

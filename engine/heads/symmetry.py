@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.spatial import cKDTree
 
-from ..geometry.arrays import Array, unit
+from ..geometry.arrays import Array, squared_distances, unit
 from .surface import Surface
 
 # Each size of region, as a share of the model's, and how many such regions are looked at.
@@ -74,7 +74,7 @@ def _cells(surface: Surface, side: float) -> _Cells:
 def _busiest_places(cells: _Cells, radius: float, count: int, rng: np.random.Generator) -> Iterator[Array]:
     chances = cells.bends**2 + 1e-9
     points = cells.points[rng.choice(len(chances), 700, p=chances / chances.sum())]
-    is_near = _squared_distances(points, points) < (0.7 * radius) ** 2
+    is_near = squared_distances(points, points) < (0.7 * radius) ** 2
     unclaimed = np.ones(len(points), bool)
     for _ in range(count):
         if unclaimed.any():
@@ -83,14 +83,10 @@ def _busiest_places(cells: _Cells, radius: float, count: int, rng: np.random.Gen
             yield points[claimed].mean(0)
 
 
-def _squared_distances(first: Array, second: Array) -> Array:
-    return np.square(first).sum(1)[:, None] + np.square(second).sum(1) - 2 * first @ second.T
-
-
 def _votes(cells: _Cells, chosen: Array, centre: Array, radius: float) -> Array:
     """(N, 4) the normal and offset of the plane between each pair whose normals and bends mirror each other."""
     points, normals, bends = (cells.points[chosen] - centre) / radius, cells.normals[chosen], cells.bends[chosen]
-    squared, heights = np.maximum(_squared_distances(points, points), 1e-9), normals @ points.T
+    squared, heights = np.maximum(squared_distances(points, points), 1e-9), normals @ points.T
     leaning = np.diag(heights)[:, None] - heights
     mirrored = normals @ normals.T + 2 * leaning * leaning.T / squared
     mismatch = 1 - np.abs(mirrored) + 0.3 * np.abs(bends[:, None] - bends)

@@ -67,10 +67,14 @@ class Ear:
         return self.surface @ model_to_head(self.side).T + canal_position(self.side)
 
     @property
+    def key_moves(self) -> Array:
+        """(41, V, 3) in the model's frame and mm: how one step of each shape value, then the detail, moves it."""
+        return np.concatenate([self.model.modes, [np.broadcast_to(self.detail.offsets, self.model.mean.shape)]])
+
+    @property
     def keys(self) -> Array:
-        """(41, V, 3) mm in the head frame: how one step of each shape value, then the detail, moves the vertices."""
-        moves = np.concatenate([self.model.modes, [np.broadcast_to(self.detail.offsets, self.model.mean.shape)]])
-        return moves @ (self.size * model_to_head(self.side).T).astype(np.float32)
+        """`key_moves` at this ear's size, in the head frame."""
+        return self.key_moves @ (self.size * model_to_head(self.side).T).astype(np.float32)
 
     @property
     def faces(self) -> Array:

@@ -17,9 +17,7 @@ from .settings import Box, Quality, Settings
 
 @dataclass(frozen=True)
 class _Effort:
-    long_sides: tuple[
-        int, ...
-    ]  # pixels at which the search starts. It moves on to the next unless it finds a large ear
+    long_sides: tuple[int, ...]  # pixels at which searches start, until one finds a large ear
     doubtful_candidates: int  # how many are checked though the detector is unsure of them
     second_looks: int  # at most
 

@@ -20,6 +20,8 @@ from .on_ear import OnActiveEar
 if TYPE_CHECKING:
     from ..engine.geometry.arrays import Array
     from ..engine.heads.finder import Face
+    from ..engine.heads.polygons import Polygons
+    from ..engine.model.ear import Ear
 
 _NO_FACE = "No human face was found in {}. Move, turn and scale the ear into place yourself, then click Join as Placed."
 
@@ -37,14 +39,13 @@ def _head(context: bpy.types.Context, name: str, ear: bpy.types.Object) -> bpy.t
     return head
 
 
-def _face(head: bpy.types.Object, ear: bpy.types.Object) -> Face | None:
+def _face(head: bpy.types.Object, whole: Polygons, ear: bpy.types.Object) -> Face | None:
     """Of several, the one nearest to the ear."""
     import numpy as np
 
     from ..engine.heads.finder import FaceFinder
-    from ..scene.head_mesh import is_half, read_head
+    from ..scene.head_mesh import is_half
 
-    whole = read_head(head)
     vertices, triangles = whole.vertices, whole.triangles
     if is_half(head):
         other = whole.transformed(
@@ -84,9 +85,10 @@ class HERA_OT_place(OnActiveEar):
         from ..scene.reading import read_ear
 
         head, read = _head(context, self.head, ear), read_ear(ear, record)
-        if not (face := _face(head, ear)):
+        polygons = read_head(head)
+        if not (face := _face(head, polygons, ear)):
             raise HeraError(_NO_FACE.format(head.name))
-        placed = place(read, record.side, read_head(head), face) @ np.linalg.inv(_from_model_frame(record))
+        placed = place(read, record.side, polygons, face) @ np.linalg.inv(_from_model_frame(record))
         ear.matrix_world = Matrix(placed.tolist())
         make_active(context, ear)
         view.frame_ear(context, ear, is_left=record.side == "left", margin=3)
@@ -116,7 +118,7 @@ class HERA_OT_attach(OnActiveEar):
         from ..scene.reading import read_ear
 
         head, read, skin = _head(context, self.head, ear), read_ear(ear, record), material.skin_of(ear)
-        placements = self._placements(head, ear, record)
+        placements = self._placements(head, ear, record, read)
         texture = Photo.of(material.texture_of(skin)).picture if material.shows_texture(skin) else model_texture(read)
         result, taken = head.copy(), mesh_of(head).shape_keys.key_blocks.keys() if mesh_of(head).shape_keys else []
         result.data, result.name = mesh_of(head).copy(), f"{head.name} with Ear{'s' * self.mirror}"
@@ -144,18 +146,17 @@ class HERA_OT_attach(OnActiveEar):
         view.show_colours(context, textured=True)
         session.status.say(f"{result.name} is a new object. {head.name} is hidden, and unchanged.")
 
-    def _placements(self, head: bpy.types.Object, ear: bpy.types.Object, record: Record) -> list[Array]:
+    def _placements(self, head: bpy.types.Object, ear: bpy.types.Object, record: Record, read: Ear) -> list[Array]:
         import numpy as np
 
         from ..engine.geometry.camera import SIDES
         from ..engine.heads.placement import mirrored, place
         from ..engine.heads.surface import check_mesh
         from ..scene.head_mesh import is_half, read_head
-        from ..scene.reading import read_ear
 
         polygons, matrix = read_head(head), np.array(head.matrix_world)
         check_mesh(polygons.vertices, polygons.triangles)
-        face = _face(head, ear) if self.place or self.mirror else None
+        face = _face(head, polygons, ear) if self.place or self.mirror else None
         if not self.place:
             given = np.array(ear.matrix_world) @ _from_model_frame(record)
             plane = (face.centre, face.frame.axes[0]) if face else (matrix[:3, 3], np.linalg.inv(matrix)[0, :3])
@@ -165,4 +166,4 @@ class HERA_OT_attach(OnActiveEar):
         sides = sorted(SIDES, key=lambda side: side != record.side)[: 1 + self.mirror]
         if is_half(head):
             sides = ["left" if face.frame.local(polygons.vertices)[:, 0].mean() > 0 else "right"]
-        return [place(read_ear(ear, record), side, polygons, face) for side in sides]
+        return [place(read, side, polygons, face) for side in sides]
