@@ -20,13 +20,13 @@ from engine.export.pts import read_pts
 from engine.geometry.arrays import LUMA, Array
 from engine.geometry.camera import project
 from engine.model.ear import Ear
+from engine.model.ear_model import FILE_NAME, EarModel
 from engine.model.landmarks import bounding_box, curve_error, landmark_error
 from engine.modelling import real_ears
 from engine.modelling.ict import IctHead
-from engine.modelling.shape_model import build_shape_model
 from engine.pipeline.photo import read_photo
 from engine.pipeline.settings import SHIPPED_WEIGHTS
-from engine.synthetic.scene import Studio
+from engine.synthetic.scene import PICTURES_OF_A_HEAD, Studio
 
 Reconstruct = Callable[..., list[Ear]]
 _TONES = {"dark": (0, 85), "middle": (85, 135), "light": (135, 256)}  # the ear's median luma in the picture
@@ -89,10 +89,10 @@ def awe(reconstruct: Reconstruct, folder: Path, every: int) -> None:
 
 
 def renders(reconstruct: Reconstruct, data: Path, count: int = 240) -> None:
-    head, rng, rows = IctHead.load(data), np.random.default_rng(2027), []
-    model, further_modes = build_shape_model(head, real_ears.load_real_ears(SHIPPED_WEIGHTS / real_ears.FILE_NAME))
-    studio = Studio(model, further_modes, head)
-    for picture in (studio.render(rng, "ear") for _ in range(count)):
+    rng, rows = np.random.default_rng(2027), []
+    model = EarModel.load(SHIPPED_WEIGHTS / FILE_NAME)
+    studio = Studio(IctHead.load(data), real_ears.load_ears(SHIPPED_WEIGHTS / real_ears.SCANNED_FILE))
+    for picture in (each for _ in range(count // PICTURES_OF_A_HEAD) for each in studio.render(rng, "ear")):
         for label in (ear for ear in picture.ears if ear.is_clear):
             column, row = (
                 project(label.surface[model.pinna].astype(float), label.pose)

@@ -1,94 +1,143 @@
-"""How much nearer to a scanned ear its reconstruction is than the mean ear, from renders made in Cycles.
+"""The 3D figures of the model card, on scanned ears that nothing was trained on.
 
-python -m benchmarks.scans DATA [WEIGHTS]
+python -m benchmarks.scans DATA [--weights DIR] [--write-errors]
 
-The renders are kept in build/scans. Distances run both ways between the pinna and the scan, after iterated closest
-points with a free scale.
+DATA/scans/val has each ear's NAME.ply in the head frame, 3,000 points of its pinna as NAME.pinna.npy, pictures as
+renders/NAME_VIEW.jpg, and HUTUBS's own measures.csv. `--write-errors` saves the measures' error bars in the weights.
 """
 
-import sys
+import argparse
+import csv
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy.spatial import cKDTree
 
 import engine
+from engine.evaluation.surface_distance import surface_distance
 from engine.geometry.arrays import Array
-from engine.geometry.camera import Pose, to_view
-from engine.geometry.mesh import face_normals
-from engine.heads.surface import read_mesh, scatter
-from engine.importing.alignment import similarity
+from engine.geometry.camera import Side
+from engine.geometry.mesh import triangulate, vertex_normals
+from engine.geometry.transforms import transformed
+from engine.model.ear import Ear
+from engine.model.error_bars import ErrorBars, Source, save_error_bars
+from engine.model.measures import LENGTHS, NAMES
+from engine.pipeline.settings import SHIPPED_WEIGHTS, Quality
+from engine.scans.reading import read_scan
 
-# Each scan's file, the matrix that makes it a right ear in the model frame, and that ear's middle.
-SCANS: dict[str, tuple[str, list[list[float]], list[float]]] = {
-    "TUB right": ("heads/tub_head.ply", [[1, 0, 0], [0, 0, 1], [0, -1, 0]], [-3, 4, 80]),
-    "TUB left": ("heads/tub_head.ply", [[1, 0, 0], [0, 0, 1], [0, 1, 0]], [-3, 4, 80]),
-    "OpenBinaural": ("ears/openbinaural_ear_left.stl", [[-0.94, 0, 0.342], [0, 1, 0], [0.342, 0, 0.94]], [5, 0, 15]),
-}
-_AZIMUTHS, _SIZE, _PIXELS_PER_MM = (0, 20, 40), 480, 3.2
-_FOLDER = Path(__file__).resolve().parents[1] / "build" / "scans"
+_FAR_VIEWS = ("side", "front", "behind")
+_QUALITIES: tuple[Quality, ...] = ("best", "fast")
 
 
-def render(view: Array, triangles: Array, path: Path) -> None:
-    import bpy
+@dataclass(frozen=True)
+class ValidationEar:
+    path: Path
+    points: Array  # (N, 3) of the pinna
+    normals: Array
 
-    bpy.ops.wm.read_homefile(use_empty=True)
-    scene, mesh, skin = bpy.context.scene, bpy.data.meshes.new("Scan"), bpy.data.materials.new("Skin")
-    mesh.from_pydata(((view - [_SIZE / 2, _SIZE / 2, 0]) * [1, -1, 1] / _SIZE).tolist(), [], triangles.tolist())
-    mesh.shade_smooth()
-    mesh.materials.append(skin)
-    skin.use_nodes = True
-    skin.node_tree.nodes["Principled BSDF"].inputs["Base Color"].default_value = (0.6, 0.33, 0.24, 1)  # type: ignore[attr-defined]
-    camera, sun = bpy.data.cameras.new("Camera"), bpy.data.lights.new("Sun", "SUN")
-    camera.type, camera.ortho_scale, sun.energy, sun.angle = "ORTHO", 1, 2.2, 0.5  # type: ignore[attr-defined]
-    objects = [bpy.data.objects.new(each.name, each) for each in (mesh, camera, sun)]
-    for obj in objects:
-        scene.collection.objects.link(obj)
-    scene.camera, objects[1].location.z, objects[2].rotation_euler = objects[1], 5, (-0.5, 0.3, 0)
-    scene.world = bpy.data.worlds.new("Room")
-    scene.world.color = (0.4, 0.4, 0.42)
-    scene.render.engine, scene.view_settings.view_transform = "CYCLES", "Standard"  # type: ignore[assignment]
-    scene.cycles.samples, scene.cycles.use_denoising, scene.render.filepath = 24, False, str(path)
-    scene.render.resolution_x = scene.render.resolution_y = _SIZE
-    bpy.ops.render.render(write_still=True)
+    @classmethod
+    def load(cls, path: Path) -> "ValidationEar":
+        scan, points = read_scan(path), np.load(path.with_suffix(".pinna.npy")).astype(float)
+        return cls(path, points, vertex_normals(scan.vertices, scan.triangles)[cKDTree(scan.vertices).query(points)[1]])
+
+    @property
+    def side(self) -> Side:
+        return "left" if self.path.stem.endswith("left") else "right"
+
+    def render(self, view: str) -> Path:
+        return self.path.parent / "renders" / f"{self.path.stem}_{view}.jpg"
+
+    def distance(self, ear: Ear) -> tuple[float, float]:
+        return surface_distance(ear.vertices.astype(float), triangulate(ear.faces), self.points, self.normals)
 
 
-def distance(ear: Array, scan: Array) -> float:
-    tree, few = cKDTree(scan), scan[: len(scan) // 8]
-    for _ in range(30):
-        on_scan, on_ear = tree.query(ear[::8])[1], cKDTree(ear).query(few)[1]
-        ear = similarity(np.vstack([ear[::8], ear[on_ear]]), np.vstack([scan[on_scan], few]))(ear)
-    return float(tree.query(ear)[0].mean() + cKDTree(ear).query(scan)[0].mean()) / 2 / _PIXELS_PER_MM
+def report(name: str, scans: list[ValidationEar], scores: list[tuple[float, float]]) -> None:
+    table = np.array(scores)
+    sonicom = table[[each.path.name.startswith("sonicom") for each in scans], 0].mean()
+    print(f"{name}: {table[:, 0].mean():.3f} mm, {table[:, 1].mean():.1f} degrees; SONICOM alone {sonicom:.3f} mm")
 
 
-def main(data: Path, weights: Path | None = None) -> None:
-    distances = []
-    for name, (file, axes, middle) in SCANS.items():
-        vertices, triangles = read_mesh(data / "meshes" / file)
-        vertices = vertices @ np.transpose(axes) - middle
-        triangles = triangles if np.linalg.det(axes) > 0 else np.fliplr(triangles)
-        near = triangles[np.linalg.norm(vertices[triangles[:, 0]], axis=1) < 50]
-        areas = np.linalg.norm(face_normals(vertices, near), axis=1)
-        points = scatter(np.random.default_rng(0), vertices, near, areas, 40000)[0]
-        for azimuth in _AZIMUTHS:
-            pose, path = Pose(azimuth, 0, 0, _SIZE / 2, _SIZE / 2, _PIXELS_PER_MM), _FOLDER / f"{name} {azimuth}.png"
-            if not path.exists():
-                render(to_view(vertices, pose), triangles, path)
-            if not (ears := engine.reconstruct(path, weights=weights)):
-                print(f"{name} from {azimuth} degrees: not found")
-                continue
-            ear, scan = ears[0], to_view(points, pose)
-            own, mean = (to_view(each[ear.model.pinna], ear.pose, ear.side) for each in (ear.surface, ear.model.mean))
-            mean, tree = similarity(mean, own)(mean), cKDTree(scan)
-            depth = min(range(-90, 90, 6), key=lambda step: tree.query(own[::60] + np.array([0, 0, step]))[0].mean())
-            own, mean = own + np.array([0, 0, depth]), mean + np.array([0, 0, depth])
-            # The scan's ear is whatever lies near either of the two.
-            scan = scan[cKDTree(np.vstack([own, mean])).query(scan)[0] < 3 * _PIXELS_PER_MM]
-            distances.append([distance(each, scan) for each in (own, mean)])
-            print(f"{name} from {azimuth} degrees: {distances[-1][0]:.2f} mm; the mean ear {distances[-1][1]:.2f} mm")
-    own_distance, mean_distance = np.mean(distances, 0)
-    print(f"All: {own_distance:.2f} mm against {mean_distance:.2f} mm, a ratio of {own_distance / mean_distance:.2f}")
+def hutubs_measures(folder: Path) -> dict[str, Array]:
+    with (folder / "measures.csv").open(encoding="utf-8") as file:
+        return {row["ear"]: np.array([float(row[name]) for name in NAMES]) for row in csv.DictReader(file)}
+
+
+def measures_of(ears: list[Ear]) -> Array:
+    return np.array([list(ear.measures.values()) for ear in ears])
+
+
+def error_bars(
+    scans: list[ValidationEar], fitted: list[Ear], from_photos: dict[Source, list[list[Ear]]]
+) -> dict[Source, ErrorBars]:
+    """A scan's are against HUTUBS's measures, less one offset for its conventions. A photo's are against the scan's."""
+    published = hutubs_measures(scans[0].path.parent)
+    known = [number for number, each in enumerate(scans) if each.path.stem in published]
+    ours, theirs = measures_of(fitted)[known], np.array([published[scans[number].path.stem] for number in known])
+    for column, name in enumerate(NAMES):
+        correlation = np.corrcoef(ours[:, column], theirs[:, column])[0, 1]
+        print(f"{name} of fit-scan correlates with HUTUBS's at {correlation:.2f}")
+    of_scans = (ours - theirs).std(0, ddof=1)
+
+    def named(errors: Array) -> dict[str, float]:
+        return dict(zip(NAMES, errors.round(1).tolist(), strict=True))
+
+    def of_photos(views: list[list[Ear]]) -> Array:
+        errors = np.sqrt(np.mean([np.square(measures_of(ears) - measures_of(fitted)) for ears in views], axis=(0, 1)))
+        # Neither knows the head's vertical, so their agreement on it means nothing.
+        return np.where([name == "theta1" for name in NAMES], of_scans, errors)
+
+    heights = np.array([ear.height for ear in fitted])
+    unknown_size = np.sqrt(
+        np.mean(np.square(measures_of([ear.with_height(62) for ear in fitted]) - measures_of(fitted)), 0)
+    )
+    is_length = [name in LENGTHS for name in NAMES]
+    bars: dict[Source, ErrorBars] = {
+        "scan": {"measured": named(of_scans), "assumed": named(np.hypot(of_scans, unknown_size * is_length))}
+    }
+    for source, views in from_photos.items():
+        sized = [[ear.with_height(height) for ear, height in zip(ears, heights, strict=True)] for ears in views]
+        bars[source] = {"assumed": named(of_photos(views)), "measured": named(of_photos(sized))}
+    return bars
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--weights", type=Path, default=SHIPPED_WEIGHTS)
+    parser.add_argument("--write-errors", action="store_true")
+    given = parser.parse_args()
+    scans = [ValidationEar.load(path) for path in sorted((given.data / "scans" / "val").glob("*.ply"))]
+    options: dict[str, Any] = {"weights": given.weights}
+
+    fitted: list[Ear] = []
+    scores = []
+    folded = 0
+    for scan in scans:
+        (ear,) = engine.fit_scan(scan.path, **options)
+        placed = transformed(ear.vertices, ear.to_scan)
+        scores.append(surface_distance(placed, triangulate(ear.faces), scan.points, scan.normals, align=False))
+        folded += len(ear.model.cage.folds(ear.surface)) > 0
+        fitted.append(ear)
+    report(f"fit-scan, with {folded} folded and the worst at {max(scores)[0]:.3f} mm", scans, scores)
+    report("The mean ear", scans, [scan.distance(Ear.mean(fitted[0].model, scan.side)) for scan in scans])
+
+    from_photos: dict[Source, list[list[Ear]]] = {quality: [] for quality in _QUALITIES}
+    for quality in _QUALITIES:
+        for view in (*_FAR_VIEWS, "near"):
+            ears = [
+                engine.reconstruct(scan.render(view), side=scan.side, quality=quality, **options)[0] for scan in scans
+            ]
+            report(f"{view}, {quality}", scans, [scan.distance(ear) for scan, ear in zip(scans, ears, strict=True)])
+            from_photos[quality].append(ears)
+    together = [engine.reconstruct_same_ear([scan.render(view) for view in _FAR_VIEWS], **options)[0] for scan in scans]
+    report("Three views", scans, [scan.distance(ear) for scan, ear in zip(scans, together, strict=True) if ear])
+
+    print(bars := error_bars(scans, fitted, from_photos))
+    if given.write_errors:
+        save_error_bars(given.weights, bars)
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))
+    main()

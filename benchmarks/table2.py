@@ -9,9 +9,9 @@ from pathlib import Path
 
 from engine.commands.main import main as hera
 from engine.export.pts import pts_text
-from engine.model.detail import Detail
+from engine.model.detail import Detail, detail_of_cage
 from engine.model.ear import Ear
-from engine.model.ear_model import FILE_NAME, EarModel
+from engine.model.ear_model import FILE_NAME, PARAMETER_COUNT, EarModel
 from engine.modelling import photo_fits
 from engine.pipeline.settings import SHIPPED_WEIGHTS
 from engine.training.paper.presets import PRESETS
@@ -25,8 +25,9 @@ def write_labels(data: Path, folder: Path) -> None:
     model = EarModel.load(SHIPPED_WEIGHTS / FILE_NAME)
     for each in photo_fits.load_fits(SHIPPED_WEIGHTS / photo_fits.FILE_NAME):
         if each.photo.startswith("london") and each.is_clear:
-            pose, shape = each.fit.pose, each.fit.shape
-            ear = Ear(model, each.side, 1, pose, shape, 0 * shape, Detail.of(model, shape, each.detail))
+            shape = each.fit.shape[:PARAMETER_COUNT]
+            detail = Detail.of(model, shape, detail_of_cage(model, shape, model.full_cage(each.fit.shape)))
+            ear = Ear(model, each.side, 1, each.fit.pose, shape, 0 * shape, detail)
             Path(shutil.copy(data / each.photo, folder)).with_suffix(".pts").write_text(pts_text(ear.landmarks))
 
 

@@ -12,11 +12,12 @@ from .errors import HeraError
 if TYPE_CHECKING:
     from .geometry.camera import Side
     from .model.ear import Ear
+    from .model.scanned_ear import ScannedEar
     from .pipeline.photo import PhotoSource
     from .pipeline.reconstructor import Reconstructor
     from .pipeline.settings import Box, Device, Quality
 
-__all__ = ["HeraError", "device_in_use", "reconstruct", "reconstruct_same_ear"]
+__all__ = ["HeraError", "device_in_use", "fit_scan", "reconstruct", "reconstruct_same_ear"]
 
 
 def reconstruct(
@@ -57,6 +58,27 @@ def reconstruct_same_ear(
     settings = Settings(None, side, ear_height, quality)
     check_photos_of_one_ear(len(photos), settings)
     return _reconstructor(weights, device).same_ear([read_photo(photo) for photo in photos], settings)
+
+
+def fit_scan(
+    path: str | Path,
+    *,
+    side: Side | None = None,
+    unit: str | None = None,
+    weights: str | Path | None = None,
+    device: Device = "auto",
+) -> list[ScannedEar]:
+    """The ears in a mesh file, the closest fit first, each at its measured size; none if it holds none.
+
+    `unit` is "mm", "cm" or "m". Raises HeraError if the file or a setting is wrong.
+    """
+    from .pipeline.settings import ScanSettings
+    from .scans import fitting, paint, reading
+
+    settings = ScanSettings(side, unit)
+    scan, coats = reading.read_with_colours(Path(path))
+    ears = fitting.fit_scan(_reconstructor(weights, device), scan, settings)
+    return [paint.painted(ear, coats, texture_size=0)[0] for ear in ears]
 
 
 def device_in_use(*, weights: str | Path | None = None, device: Device = "auto") -> str:

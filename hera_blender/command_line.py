@@ -12,6 +12,7 @@ import bpy
 if TYPE_CHECKING:
     from .engine.pipeline.settings import Finish
 
+Views = list[tuple[Path, dict[str, Any]]]  # one ear's records, each with its photo or scan
 _handles: list[Any] = []
 
 
@@ -21,18 +22,30 @@ def _run(argv: list[str]) -> int:
     from .engine.export.asset import Asset
     from .engine.model.ear import Ear
     from .engine.model.ear_model import FILE_NAME, EarModel
+    from .engine.model.scanned_ear import ScannedEar
+    from .engine.scans.paint import Coat, painted
+    from .engine.scans.reading import read_with_colours
     from .photos import Photo
     from .scene import files
+    from .scene.ear_object import add_ear, add_scanned_ear
 
     load = cache(EarModel.load)
 
-    def seen(views: list[tuple[Path, dict[str, Any]]], weights: Path) -> list[tuple[Photo, Ear]]:
+    def seen(views: Views, weights: Path) -> list[tuple[Photo, Ear]]:
         return [(Photo(path.name, path), Ear.from_record(record, load(weights / FILE_NAME))) for path, record in views]
 
-    def blend(views: list[tuple[Path, dict[str, Any]]], weights: Path, finish: Finish) -> bytes:
-        return files.blend(seen(views, weights), finish)
+    def scanned(views: Views, weights: Path) -> tuple[ScannedEar, list[Coat]]:
+        ((path, record),) = views
+        return ScannedEar.from_record(record, load(weights / FILE_NAME)), read_with_colours(path)[1]
 
-    def fbx(views: list[tuple[Path, dict[str, Any]]], weights: Path, finish: Finish) -> bytes:
+    def blend(views: Views, weights: Path, finish: Finish) -> bytes:
+        if "to_scan" in views[0][1]:
+            return files.blend(lambda: add_scanned_ear(bpy.context, *scanned(views, weights), finish, False), finish)
+        return files.blend(lambda: add_ear(bpy.context, seen(views, weights), finish), finish)
+
+    def fbx(views: Views, weights: Path, finish: Finish) -> bytes:
+        if "to_scan" in views[0][1]:
+            return files.fbx(Asset.textured(*painted(*scanned(views, weights), finish.texture_size)))
         return files.fbx(Asset.from_photos([(photo.picture, ear) for photo, ear in seen(views, weights)], finish))
 
     # Blender's own handler would only note a first Ctrl-C.

@@ -9,6 +9,7 @@ from . import photos, session
 from .scene.record import active_ear, record_of
 
 if TYPE_CHECKING:
+    from .engine.geometry.camera import Side
     from .engine.pipeline.settings import Finish
 
 # Before 4.5 every path property takes `//` paths, and this option does not exist.
@@ -27,6 +28,10 @@ def _photo_chosen(self: "HeraSettings", context: bpy.types.Context) -> None:
 def _stiffness_changed(self: "HeraSettings", context: bpy.types.Context) -> None:
     if (found := active_ear(context)) and any(view.pins for view in found[1].views) and bpy.ops.hera.refit.poll():  # type: ignore[attr-defined]
         bpy.ops.hera.refit()  # type: ignore[attr-defined]
+
+
+def _is_plain_mesh(self: "HeraSettings", obj: bpy.types.Object) -> bool:
+    return isinstance(obj.data, bpy.types.Mesh) and len(obj.data.polygons) > 0 and not record_of(obj)
 
 
 class HeraSettings(bpy.types.PropertyGroup):
@@ -84,11 +89,17 @@ class HeraSettings(bpy.types.PropertyGroup):
         subtype="FACTOR",
         update=_stiffness_changed,
     )
+    scan: PointerProperty(  # type: ignore[valid-type]
+        name="Scan",
+        description="A scanned ear, cast or head. Empty means the active mesh",
+        type=bpy.types.Object,
+        poll=_is_plain_mesh,
+    )
     head: PointerProperty(  # type: ignore[valid-type]
         name="Head",
         description="A head, a bust or a whole body. Empty means the other selected mesh",
         type=bpy.types.Object,
-        poll=lambda self, obj: obj.type == "MESH" and len(obj.data.polygons) > 0 and not record_of(obj),
+        poll=_is_plain_mesh,
     )
     both_sides: BoolProperty(  # type: ignore[valid-type]
         name="Both Sides", description="Also join the ear's mirror image to the other side", default=True
@@ -101,6 +112,9 @@ class HeraSettings(bpy.types.PropertyGroup):
         max=1,
         subtype="FACTOR",
     )
+
+    def wanted_side(self) -> "Side | None":
+        return None if self.side == "ANY" else self.side.lower()
 
     def finish(self) -> "Finish":
         from .engine.pipeline.settings import Finish

@@ -47,11 +47,22 @@ def weights() -> Path:
     return Path(bpy.path.abspath(preferences().weights)).absolute() if preferences().weights else SHIPPED_WEIGHTS
 
 
-@lru_cache(maxsize=1)
+@lru_cache(maxsize=2)
 def model(folder: Path) -> EarModel:
     from .engine.model.ear_model import FILE_NAME, EarModel
 
     return EarModel.load(folder / FILE_NAME)
+
+
+def model_with_id(wanted: str) -> EarModel:
+    """The model in use or, for an ear that was made with another, the shipped one of this or an earlier release."""
+    from .engine.model.ear_model import EarModel
+    from .engine.pipeline.settings import EARLIER_MODELS, SHIPPED_WEIGHTS
+
+    if earlier := next((path for path in EARLIER_MODELS.glob("*.npz") if path.stem == wanted), None):
+        return EarModel.load(earlier)
+    shipped = model(SHIPPED_WEIGHTS)
+    return shipped if shipped.id == wanted else model(weights())
 
 
 def close() -> None:

@@ -25,8 +25,8 @@ else:
 
 PHOTO, BLANK_PHOTO, HEAD, FOLDER = map(Path, sys.argv[sys.argv.index("--") + 1 :])
 # From the top of the sidebar, in pixels, with a status of one line and every sub-panel closed.
-RECONSTRUCT_BUTTON, MARK_BUTTON = 78, 151
-CORRECT, SHAPE, TEXTURE, ATTACH, MEASURE, PRINT = range(232, 380, 26)
+RECONSTRUCT_BUTTON, MARK_BUTTON, SCAN = 78, 151, 176
+CORRECT, SHAPE, TEXTURE, ATTACH, MEASURE, PRINT = range(258, 406, 26)
 seen: dict[str, Any] = {}
 
 
@@ -199,13 +199,26 @@ def art() -> Steps:
     yield from screenshot(FOLDER / "attach.png")
 
 
+def from_a_scan() -> Steps:
+    bpy.data.batch_remove(list(bpy.data.objects))
+    bpy.ops.wm.ply_import(filepath=str(HEAD), global_scale=0.001)
+    bpy.ops.object.shade_smooth()
+    session.status.clear()
+    yield from press(SCAN)
+    yield from press(SCAN + 55)
+    yield from until(lambda: "from the scan" in session.status.message)
+    seen["scanned"] = sorted(each.name[:5] for each in bpy.data.objects if each.type == "MESH" and "hera" in each.data)
+    yield from point_at(*middle())
+    yield from screenshot(FOLDER / "scan.png")
+
+
 def steps() -> Steps:
     bpy.data.batch_remove(list(bpy.data.objects))
     viewport().spaces.active.show_region_ui = True  # type: ignore[attr-defined]
     bpy.ops.wm.save_as_mainfile(filepath=str(FOLDER / "scene.blend"))
     yield 1
     sidebar().active_panel_category = "HERA"  # type: ignore[assignment]
-    for job in (making, correcting, acoustics, printing, art):
+    for job in (making, correcting, acoustics, printing, art, from_a_scan):
         yield from job()
 
 

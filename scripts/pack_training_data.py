@@ -3,6 +3,7 @@
 python -m scripts.pack_training_data DATA FOLDER
 """
 
+import shutil
 import sys
 from pathlib import Path
 
@@ -10,8 +11,9 @@ import numpy as np
 from PIL import Image
 
 from engine.modelling.photo_fits import FILE_NAME, load_fits
+from engine.modelling.real_ears import SCANNED_FILE
 from engine.pipeline.settings import SHIPPED_WEIGHTS
-from engine.training.shipped.real_photos import LONDON_SIZE, photos_in
+from engine.training.shipped.real_photos import WHOLE_SIZE, photos_in
 
 _QUALITY = 58
 
@@ -21,8 +23,10 @@ def main(data: Path, folder: Path) -> None:
     for path in [*labelled, *photos_in(data, "backgrounds"), *photos_in(data, "fairface/other")[::2]]:
         (copy := folder / path.relative_to(data)).parent.mkdir(parents=True, exist_ok=True)
         photo = Image.open(path)
-        photo.thumbnail((LONDON_SIZE, LONDON_SIZE))
+        photo.thumbnail((WHOLE_SIZE, WHOLE_SIZE))
         photo.save(copy, quality=_QUALITY, optimize=True)
+    # The scans travel registered, which is a fortieth of their size.
+    shutil.copy(SHIPPED_WEIGHTS / SCANNED_FILE, folder)
     with np.load(data / "ict" / "head.npz") as file:
         head = dict(file)
     head["identity_modes"] = (np.round(head["identity_modes"] * 256) / 256).astype(np.float16)

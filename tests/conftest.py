@@ -33,6 +33,12 @@ def data():
 
 
 @pytest.fixture(scope="session")
+def released():
+    need((SHARED / "released").is_dir(), "needs the files that release 0.1 stored, in ../shared/released")
+    return SHARED / "released" / "9c06650"
+
+
+@pytest.fixture(scope="session")
 def model():
     return EarModel.load(SHIPPED_WEIGHTS / FILE_NAME)
 

@@ -73,6 +73,7 @@ def test_every_job_by_clicks_in_the_real_window(real_blender, london_photo, blan
     assert closed == {"left": False, "solid": True, "mould": True}
     assert trimesh.load_mesh(next(tmp_path.glob("*.glb"))).visual.material.baseColorTexture.size == (1024, 1024)
     assert seen["mirrored"] == "Ear.R"
+    assert seen["scanned"] == ["Ear.L", "Ear.R"]
 
 
 def test_a_headless_batch_gives_files_that_work_without_the_extension(real_blender, london_photo, blank, tmp_path):
@@ -110,12 +111,13 @@ def test_webgpu_on_software_vulkan_agrees_with_the_cpu(real_blender, sample, sam
 
 
 @pytest.fixture
-def checks(sample, two_ears, blank, data, tmp_path):
+def checks(sample, two_ears, blank, data, released, tmp_path):
     """The last words of a command that runs these modules of `in_blender/`."""
     exif = Image.Exif()
     exif[0x0112] = 6
     Image.open(sample).transpose(Image.Transpose.ROTATE_90).save(tmp_path / "side.jpg", exif=exif, quality=95)
     files = {"sample": sample, "two_ears": two_ears, "blank": blank, "on_its_side": tmp_path / "side.jpg", "data": data}
+    files["released"] = released
     return lambda *modules, **options: [
         IN_BLENDER / "run_checks.py",
         "--",
@@ -123,7 +125,7 @@ def checks(sample, two_ears, blank, data, tmp_path):
     ]
 
 
-@pytest.mark.parametrize("module", ["making", "finishing", "attaching"])
+@pytest.mark.parametrize("module", ["making", "finishing", "attaching", "scanning"])
 def test_the_operators_in_the_real_blender(real_blender, checks, module):
     real_blender("blender", "-b", "--python-exit-code", 1, "--python", *checks(module))
 
@@ -133,7 +135,7 @@ def test_the_operators_in_the_real_blender(real_blender, checks, module):
     [
         (None, ["making"]),
         ("HERA_OLDEST_BPY_PYTHON", ["finishing"]),
-        ("HERA_NEWEST_BPY_PYTHON", ["making", "finishing"]),
+        ("HERA_NEWEST_BPY_PYTHON", ["making", "finishing", "scanning"]),
     ],
 )
 def test_the_operators_in_blenders_python_modules(checks, tmp_path, variable, modules):

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from hera_engine import HeraError, reconstruct, reconstruct_same_ear
 from hera_engine.geometry.intersections import crossing_triangles
-from hera_engine.model.detail import detailed, without_folds
+from hera_engine.model.bumps import without_folds
+from hera_engine.model.detail import detailed
 from hera_engine.model.ear import Ear
 from hera_engine.model.landmarks import landmark_error
 from hera_engine.pipeline import runtime
@@ -94,7 +95,7 @@ def test_london_validation_profiles_are_found_on_the_correct_side(data):
 def test_reconstruction_loads_no_training_library(sample):
     code = f"import sys, hera_engine; assert hera_engine.reconstruct({str(sample)!r}); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert {"torch", "bpy", "scipy", "cv2"}.isdisjoint(loaded)
+    assert {"torch", "bpy", "embreex", "cv2"}.isdisjoint(loaded)
 
 
 @pytest.mark.filterwarnings("ignore:Specified provider")
@@ -109,11 +110,11 @@ def test_the_cpu_takes_over_from_a_gpu_that_fails(sample, monkeypatch):
 
 def test_the_worker_survives_a_bad_photo_and_is_replaced_when_it_dies(sample, sample_ear):
     worker = Worker()
-    assert "not one of" in worker(Job([b"notes"])).photos[0].message
+    assert "not one of" in worker(Job([b"notes"])).outcomes[0].message
     worker._process.kill()
     with pytest.raises(HeraError, match="stopped"):
         worker.poll(wait=30)
-    (record,) = worker(Job([sample.read_bytes()])).photos[0].ears
+    (record,) = worker(Job([sample.read_bytes()])).outcomes[0].ears
     assert Ear.from_record(record, sample_ear.model).vertices == pytest.approx(sample_ear.vertices, abs=0.02)
     process = worker._process.pid
     worker.stop()
@@ -172,8 +173,28 @@ def test_an_ear_seen_from_the_front_is_called_edge_on(data):
 
 @given(st.integers(0, 2**31))
 @settings(max_examples=8)
-def test_no_detail_however_wild_folds_the_surface(model, seed):
+def test_no_bumps_however_wild_fold_the_surface(model, seed):
     wild, shape = np.random.default_rng(seed).normal(0, 3, (200, 3)), np.zeros(40)
     assert len(crossing_triangles(detailed(model, shape, wild), model.triangles)) > 0
     tamed = without_folds(model, model.mean, wild)
     assert len(crossing_triangles(detailed(model, shape, tamed), model.triangles)) == 0
+
+
+@given(st.integers(0, 2**31))
+@settings(max_examples=4)
+def test_a_cage_that_is_pushed_through_itself_is_mended_only_there(model, seed):
+    site = model.mean[np.random.default_rng(seed).choice(model.parts["Scapha"])]
+    distances = np.linalg.norm(model.cage_mean - site, axis=1)
+    is_front = np.isin(np.arange(len(distances)), model.parts["Scapha"])
+    wider = model.cage_mean * [1.1, 1, 1]
+    pushed = wider + np.outer(is_front * (distances < 4), [-6, 0, -6])
+    assert len(model.cage.folds(model.cage.subdivided(pushed))) > 0
+    mended = model.cage.untangled(pushed, model.cage_mean)
+    assert len(model.cage.folds(model.cage.subdivided(mended))) == 0
+    assert np.abs(mended - wider)[distances > 22].max() < 0.1
+
+
+def test_each_measure_has_an_error_bar_that_a_known_size_narrows(sample_ear):
+    assumed, measured = sample_ear.to_record()["errors"], sample_ear.with_height(64).to_record()["errors"]
+    assert assumed.keys() == measured.keys() == sample_ear.measures.keys()
+    assert measured["d5"] == 0 < measured["d6"] < assumed["d6"] < assumed["d5"]

@@ -9,14 +9,23 @@ import pytest
 import torch
 from conftest import hera
 from hera_engine import HeraError, reconstruct
+from hera_engine.geometry.camera import Pose, project, to_view
+from hera_engine.geometry.raster import rasterise
+from hera_engine.model.detail import detailed
 from hera_engine.model.ear_model import EarModel
 from hera_engine.model.landmarks import landmark_error
 from hera_engine.modelling.full_basis import save_full_basis
+from hera_engine.modelling.photo_fits import load_fits
+from hera_engine.modelling.real_ears import load_ears
 from hera_engine.pipeline.crop import Window
+from hera_engine.training.muon import orthogonalised
 from hera_engine.training.paper.autoencoder import Autoencoder, ImageNetEncoder
 from hera_engine.training.paper.photo_set import PhotoSet, cut_out_ears
 from hera_engine.training.paper.presets import PRESETS
 from hera_engine.training.renderer import render
+from hera_engine.training.shipped.pixel_loss import PixelLoss
+from hypothesis import given
+from hypothesis import strategies as st
 
 SMALL = ["--batch", 4, "--image-size", 64]
 
@@ -172,9 +181,55 @@ def test_the_pose_stays_plausible_and_the_scale_term_is_eq_18(model, rng):
     )
 
 
-def test_the_shipped_recipe_trains_exports_and_evaluates(data, labelled, run, capsys):
+@pytest.fixture
+def little_data(data, tmp_path):
+    """Three scans, two London sitters and a few of everything else."""
+    patterns = {"ict/*": 1, "scans/train/*.ply": 3, "london/train/*.jpg": 18, "fairface/likely_ears/*.jpg": 8}
+    for pattern, count in (patterns | {"fairface/other/*.jpg": 4, "backgrounds/*.jpg": 4}).items():
+        for path in sorted(data.glob(pattern))[:count]:
+            (copy := tmp_path / "data" / path.relative_to(data)).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, copy)
+    return tmp_path / "data"
+
+
+def test_the_shipped_recipe_registers_labels_trains_and_resumes(little_data, labelled, run, capsys):
     assert hera("train", labelled, "-o", run, "--preset", "shipped") == 2
-    assert hera("train", data, "-o", run, "--preset", "shipped", "--init", "shipped", "--steps", 2) == 0
+    assert hera("train", little_data, "-o", run, "--preset", "shipped", "--init", labelled) == 2
+    assert hera("train", little_data, "-o", run, "--preset", "shipped", "--init", "shipped", "--steps", 2) == 0
     result = scores(capsys, labelled, "--weights", run)
     assert result["missed"] == 0
     assert 0 < result["mean"] < 0.03
+    assert len(load_ears(run / "scanned_ears.npz")) == 3
+
+    # Each sitter's views of one ear share a shape, which is no one else's, and they lie where the photos show ears.
+    model = EarModel.load(run / "ear_model.npz")
+    whole = [each for each in load_fits(run / "photo_fits.npz") if each.has_depth]
+    ears = {(each.photo.split("_")[0], each.side, each.fit.shape.tobytes()) for each in whole}
+    assert len(ears) == len({each[2] for each in ears}) == len(load_ears(run / "real_ears.npz")) == 4
+    for each in whole[::4]:
+        seen = next(ear for ear in reconstruct(little_data / each.photo) if ear.side == each.side)
+        labelled_points = project(detailed(model, each.fit.shape)[model.landmarks], each.fit.pose, each.side)
+        assert landmark_error(labelled_points, seen.pixels[model.landmarks]) < 0.015
+    assert json.loads((run / "round_2" / "surface" / "log.jsonl").read_text())["pixel"] > 0
+
+    finished = (run / "surface.onnx").read_bytes()
+    for folder in (run, run / "round_2"):
+        (folder / "surface.onnx").unlink()
+    assert hera("train", little_data, "-o", run, "--resume") == 0
+    assert (run / "surface.onnx").read_bytes() == finished
+
+
+@given(st.integers(0, 2**31), st.integers(4, 40), st.integers(4, 40))
+def test_muon_evens_out_an_updates_singular_values(seed, height, width):
+    left, _, right = np.linalg.svd(np.random.default_rng(seed).normal(size=(height, width)), full_matrices=False)
+    update = orthogonalised(torch.tensor(left * np.geomspace(1, 0.02, len(right)) @ right)).numpy()
+    assert left.T @ update @ right.T == pytest.approx(np.eye(len(right)), abs=0.35)
+
+
+def test_the_pixel_loss_is_least_where_the_uvs_are_right(model, rng):
+    cells = rasterise(to_view(model.mean, Pose(20, 0, 0, 60, 70, 1.7)), model.triangles, 128, 88)
+    layers = np.c_[model.colours(rng.normal(size=40)), model.uvs, np.ones(len(model.uvs))]
+    colours, uvs, weights = torch.tensor(cells.image(cells.interpolate(layers))).permute(2, 0, 1)[None].split([3, 2, 1], 1)
+    images, loss = torch.nn.functional.interpolate(255 * colours, scale_factor=2), PixelLoss(model)
+    right, wrong = (loss(images, uvs + shift, 0 * colours, weights[:, 0]) for shift in (0, 0.02))
+    assert right < 0.2 * wrong

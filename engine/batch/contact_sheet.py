@@ -5,7 +5,7 @@ from html import escape
 from pathlib import Path
 from urllib.parse import quote
 
-from .results import Row
+from .results import Row, source_of
 
 _HEAD = """<!doctype html>
 <meta charset="utf-8">
@@ -25,7 +25,7 @@ b { color: #fc6; }
 def contact_sheet(rows: Iterable[Row]) -> Iterator[bytes]:
     tiles, failures = [], []
     for row in rows:
-        name = f'<span title="{escape(row["photo"])}">{escape(Path(row["photo"]).name)}</span>'
+        name = f'<span title="{escape(source_of(row))}">{escape(Path(source_of(row)).name)}</span>'
         if not row["ears"]:
             failures.append(f"<li>{name}: {escape(row['message'])}</li>\n")
         for ear in row["ears"]:

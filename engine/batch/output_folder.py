@@ -10,7 +10,7 @@ from ..export.formats import SUFFIXES
 from ..export.table import measures_csv
 from ..files import digest, write_whole
 from .contact_sheet import contact_sheet
-from .results import Results
+from .results import Results, source_of
 
 _LONGEST_STEM_BYTES = 200
 _SUMMARIES_FILE = ".hera-summaries.json"
@@ -21,7 +21,7 @@ class OutputFolder:
         folder.mkdir(parents=True, exist_ok=True)
         self._folder, self.results = folder, Results(folder)
         self._owners = {
-            file.casefold(): row["photo"]
+            file.casefold(): source_of(row)
             for row in self.results
             for ear in row["ears"]
             for file in ear["files"].values()
@@ -62,9 +62,9 @@ class OutputFolder:
     def sum_up(self) -> None:
         """Tidy the results, and write the table of measures and the contact sheet over all of them."""
         self.results.tidy()
-        self._write_summary(
-            "measures", ".csv", measures_csv((row["photo"], ear) for row in self.results for ear in row["ears"])
-        )
+        ears = ((source_of(row), ear) for row in self.results for ear in row["ears"])
+        kind = "photo" if any("photo" in row for row in self.results) else "scan"
+        self._write_summary("measures", ".csv", measures_csv(ears, kind))
         if any("png" in ear["files"] for row in self.results for ear in row["ears"]):
             self._write_summary("contact_sheet", ".html", contact_sheet(self.results))
 

@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import Protocol
 
 from ..errors import HeraError
+from ..parallel import usable_cores
 from ..worker.client import Worker, WorkerStopped
-from ..worker.job import Job, PhotoResult, Result
+from ..worker.job import Job, Outcome, Result
 
 _CONNECT_SECONDS = 10
 
@@ -25,12 +26,8 @@ class Pool(Protocol):
     def close(self) -> None: ...
 
 
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def _failed(job: Job, message: str) -> Result:
-    return Result("", [PhotoResult("error", message) for _ in job.photos])
+    return Result("", [Outcome("error", message) for _ in job.inputs])
 
 
 class LocalPool:
@@ -52,9 +49,9 @@ class LocalPool:
             self._has_crashed = True
             return _failed(job, "Stopped.") if self._is_closed else worker(job.after_a_crash())
         except WorkerStopped:
-            if not job.photos:
+            if not job.inputs:
                 raise
-            return _failed(job, "The worker process stopped twice on this photo. It may be short of memory.")
+            return _failed(job, f"The worker process stopped twice on this {job.kind}. It may be short of memory.")
         finally:
             self._idle.put(worker)
 
@@ -84,11 +81,11 @@ class ClusterPool:
         from ..worker.work import work
 
         try:
-            contents: list[str | bytes] = [Path(os.fsdecode(photo)).read_bytes() for photo in job.photos]
+            contents: list[str | bytes] = [Path(os.fsdecode(photo)).read_bytes() for photo in job.inputs]
         except OSError as error:
             failure = _failed(job, f"The photo cannot be read: {error.strerror}.")
             return lambda: failure
-        future = self._client.submit(work, replace(job, photos=contents, threads=1), pure=False)
+        future = self._client.submit(work, replace(job, inputs=contents, threads=1), pure=False)
 
         def wait() -> Result:
             try:

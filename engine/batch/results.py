@@ -9,10 +9,15 @@ from ..errors import HeraError
 from ..files import check_version, write_whole
 
 FILE_NAME = "results.jsonl"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _ROW_START = b'{"format_version"'
 
 Row = dict[str, Any]
+
+
+def source_of(row: Row) -> str:
+    """The path of the row's photo or scan."""
+    return row["scan"] if "scan" in row else row["photo"]
 
 
 class Results:
@@ -31,10 +36,10 @@ class Results:
     def get(self, photo: Path) -> Row | None:
         return json.loads(next(self._lines([str(photo)]))) if str(photo) in self._starts else None
 
-    def add(self, photo: Path, **fields: Any) -> None:
+    def add(self, photo: Path, kind: str = "photo", **fields: Any) -> None:
         with self._path.open("ab") as file:
             start = file.tell()
-            file.write(json.dumps({"format_version": FORMAT_VERSION, "photo": str(photo), **fields}).encode() + b"\n")
+            file.write(json.dumps({"format_version": FORMAT_VERSION, kind: str(photo), **fields}).encode() + b"\n")
         self._starts[str(photo)] = start
 
     def tidy(self) -> None:
@@ -66,7 +71,7 @@ class Results:
                     if line.strip():
                         row = json.loads(line)
                         check_version(row["format_version"], FORMAT_VERSION, self._path)
-                        self._starts[row["photo"]] = file.tell() - len(line)
+                        self._starts[source_of(row)] = file.tell() - len(line)
                 except (ValueError, KeyError, TypeError) as error:
                     if line.endswith(b"\n") or not is_ours:
                         message = f"{self._path} is there already, and is not HERA's. Choose another folder."

@@ -14,7 +14,7 @@ from tqdm import tqdm
 from ..errors import HeraError
 from ..files import digest
 from ..pipeline.settings import SHIPPED_WEIGHTS, Finish
-from ..worker.job import Job, PhotoResult, Result
+from ..worker.job import Job, Outcome, Result
 from .output_folder import OutputFolder
 from .pools import Pool
 
@@ -43,14 +43,14 @@ class Batch:
         recipe += "".join(digest(file) for file in sorted(self._weights.glob("*")) if file.suffix in (".onnx", ".npz"))
         waiting: deque[tuple[list[Path], str, Callable[[], Result]]] = deque()
         tqdm.set_lock(threading.RLock())  # Its own is shared between processes, which takes a file and a helper.
-        with tqdm(total=len(self.names), unit="photo", smoothing=0.05, mininterval=0.5) as bar:
+        with tqdm(total=len(self.names), unit=self.job.kind, smoothing=0.05, mininterval=0.5) as bar:
             for photos in groups:
                 fingerprint = _fingerprint(recipe, photos)
                 if all(self.output.has_done(photo, fingerprint) for photo in photos):
                     self.statuses.update(row["status"] for row in map(self.output.results.get, photos) if row)
                     bar.total -= len(photos)
                     continue
-                waiting.append((photos, fingerprint, pool.submit(replace(self.job, photos=list(map(str, photos))))))
+                waiting.append((photos, fingerprint, pool.submit(replace(self.job, inputs=list(map(str, photos))))))
                 if len(waiting) > _JOBS_AHEAD * pool.size:
                     self._file(*waiting.popleft(), bar)
             while waiting:
@@ -59,23 +59,23 @@ class Batch:
     def _file(self, photos: list[Path], fingerprint: str, wait: Callable[[], Result], bar: tqdm) -> None:
         result = wait()
         self.devices |= {result.device} - {""}
-        outcomes = dict(zip(photos, result.photos, strict=True))
+        outcomes = dict(zip(photos, result.outcomes, strict=True))
         try:
             self._write(outcomes)
         except (HeraError, OSError) as error:
             if getattr(error, "errno", None) in _NO_ROOM:
                 raise
-            outcomes = dict.fromkeys(photos, PhotoResult("error", f"Its files could not be written: {error}"))
+            outcomes = dict.fromkeys(photos, Outcome("error", f"Its files could not be written: {error}"))
         for photo, each in outcomes.items():
             self.output.results.add(
-                photo, fingerprint=fingerprint, status=each.status, message=each.message, ears=each.ears
+                photo, self.job.kind, fingerprint=fingerprint, status=each.status, message=each.message, ears=each.ears
             )
             self.statuses[each.status] += 1
             if each.message:
                 bar.write(f"{self.names[photo]}: {each.message}", bar.fp)
             bar.update()
 
-    def _write(self, outcomes: dict[Path, PhotoResult]) -> None:
+    def _write(self, outcomes: dict[Path, Outcome]) -> None:
         """Write each ear's files, and name them in its records. Its meshes go with its first photo."""
         seen = [(photo, *pair) for photo, each in outcomes.items() for pair in zip(each.ears, each.files, strict=True)]
         for views in [seen] if self.job.same_ear else [[each] for each in seen]:

@@ -1,11 +1,11 @@
-"""The `hera` command. Exit code 0: all went well. 1: some photo gave no ear. 2: the call was wrong."""
+"""The `hera` command. Exit code 0: all went well. 1: some photo or scan gave no ear. 2: the call was wrong."""
 
 import argparse
 import sys
 from collections.abc import Sequence
 
 from ..errors import HeraError
-from . import evaluate, find_face, model, reconstruct, train
+from . import evaluate, find_face, fit_scan, model, reconstruct, train
 from .host import Host
 
 _INTERRUPTED = 130
@@ -13,7 +13,7 @@ _EXTRAS = {
     "model": ("cv2",),
     "cluster": ("distributed",),
     "plots": ("matplotlib",),
-    "train": ("torch", "onnx", "safetensors", "huggingface_hub"),
+    "train": ("torch", "embreex", "onnx", "safetensors", "huggingface_hub"),
 }
 _EXTRA_OF_MODULE = {module: extra for extra, modules in _EXTRAS.items() for module in modules}
 
@@ -22,7 +22,7 @@ def main(argv: Sequence[str] | None = None, host: Host | None = None) -> int:
     host = host or Host()
     parser = argparse.ArgumentParser(host.program, description="One photo becomes a coloured, editable 3D ear.")
     commands = parser.add_subparsers(required=True, dest="command")
-    for command in (reconstruct, evaluate, find_face, model, train):
+    for command in (reconstruct, fit_scan, evaluate, find_face, model, train):
         command.add_parser(commands)
     try:
         arguments = parser.parse_args(argv)

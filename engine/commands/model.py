@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +16,7 @@ from ..geometry.camera import SIDES
 from ..model.ear import Ear
 from ..model.ear_model import FILE_NAME, EarModel
 from ..modelling.full_basis import save_full_basis
+from ..pipeline.settings import SHIPPED_WEIGHTS
 from . import options
 from .host import Host
 
@@ -25,6 +27,7 @@ def add_parser(commands: options.Commands) -> None:
     parser = commands.add_parser("model", help="build or import an ear model, or write its mean")
     actions = parser.add_subparsers(required=True, dest="action")
     build = actions.add_parser("build", help="build the shape and colour models from the training data")
+    build.add_argument("--scans", type=Path, metavar="DIR", help="learn the shape from your own scans; needs no --data")
     build.set_defaults(run=run_build)
 
     finder = actions.add_parser("face-finder", help="train the classifier of `hera find-face`")
@@ -76,18 +79,40 @@ def run_mean(arguments: argparse.Namespace, host: Host) -> int:
 
 
 def run_build(arguments: argparse.Namespace, host: Host) -> int:
-    from ..modelling import photo_fits, real_ears
+    from ..modelling.shape_model import every_mode
+
+    unused(_model_file(arguments.output))
+    model = _built_from_own_scans(arguments) if arguments.scans else _built_again(arguments)
+    return _save(model, every_mode(model), arguments)
+
+
+def _built_from_own_scans(arguments: argparse.Namespace) -> EarModel:
+    from ..modelling.scan_sets import register_folder
+    from ..modelling.shape_model import from_own_scans
+
+    template = EarModel.load(arguments.weights / FILE_NAME)
+    if not len(template.detail_modes):
+        raise HeraError(f"The model in {arguments.weights} is too coarse to register scans with. Leave out --weights.")
+    _, cages = register_folder(arguments.scans, arguments.weights, template)
+    print(f"{len(cages)} ears were registered.", file=sys.stderr)
+    return from_own_scans(template, cages)
+
+
+def _built_again(arguments: argparse.Namespace) -> EarModel:
+    from ..modelling import photo_fits
     from ..modelling.colour_model import with_colour_model
     from ..modelling.ict import IctHead
-    from ..modelling.shape_model import build_shape_model, every_mode
+    from ..modelling.real_ears import PHOTOGRAPHED_FILE, SCANNED_FILE, load_ears
+    from ..modelling.shape_model import ShapeModeller
 
-    ears = real_ears.load_real_ears(arguments.weights / real_ears.FILE_NAME)
-    model, further_modes = build_shape_model(IctHead.load(arguments.data), ears)
-    model, covered = with_colour_model(
-        model, photo_fits.load_fits(arguments.weights / photo_fits.FILE_NAME), arguments.data
-    )
+    weights = arguments.weights
+    # Release 0.1's weights have no scans of their own.
+    scanned = load_ears((weights if (weights / SCANNED_FILE).exists() else SHIPPED_WEIGHTS) / SCANNED_FILE)
+    model = ShapeModeller(IctHead.load(arguments.data)).learned(scanned, load_ears(weights / PHOTOGRAPHED_FILE))
+    fits = photo_fits.load_fits(weights / photo_fits.FILE_NAME)
+    coloured, covered = with_colour_model(EarModel.load(weights / FILE_NAME), fits, arguments.data)
     print(f"The colour modes cover {covered:.1%} of the photos' variance.", file=sys.stderr)
-    return _save(model, every_mode(model, further_modes), arguments)
+    return replace(model, colour_mean=coloured.colour_mean, colour_modes=coloured.colour_modes)
 
 
 def run_face_finder(arguments: argparse.Namespace, host: Host) -> int:
@@ -108,8 +133,12 @@ def run_import(arguments: argparse.Namespace, host: Host) -> int:
     return _save(*convert(foreign, landmarks, EarModel.load(arguments.weights / FILE_NAME)), arguments)
 
 
+def _model_file(output: Path) -> Path:
+    return output if output.suffix == ".npz" else output / FILE_NAME
+
+
 def _save(model: EarModel, all_modes: Array, arguments: argparse.Namespace) -> int:
-    output = unused(arguments.output if arguments.output.suffix == ".npz" else arguments.output / FILE_NAME)
+    output = unused(_model_file(arguments.output))
     if arguments.full_basis:
         save_full_basis(unused(arguments.full_basis), model, all_modes)
     with replacing(output) as partial:

@@ -19,9 +19,13 @@ def weights_for_job(arguments: argparse.Namespace) -> str | None:
     return None if arguments.weights == SHIPPED_WEIGHTS else str(arguments.weights.absolute())
 
 
-def add_engine(parser: argparse.ArgumentParser) -> None:
+def add_networks(parser: argparse.ArgumentParser) -> None:
     add_weights(parser)
     parser.add_argument("--device", choices=get_args(Device), default="auto", help="default: a GPU if there is one")
+
+
+def add_engine(parser: argparse.ArgumentParser) -> None:
+    add_networks(parser)
     parser.add_argument(
         "--quality", choices=get_args(Quality), default="best", help="fast is one pass, for large batches"
     )

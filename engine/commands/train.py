@@ -11,7 +11,7 @@ from ..errors import HeraError
 from ..evaluation.labels import label_file, split_folder
 from ..pipeline.settings import RUN_FILE
 from ..training.paper.presets import PRESETS
-from ..training.settings import PRESET_NAMES, SHIPPED_PRESET, RunSettings, resumed
+from ..training.settings import INIT_NAMES, PRESET_NAMES, SHIPPED_PRESET, RunSettings, resumed
 from . import options
 from .host import Host
 
@@ -26,7 +26,12 @@ def add_parser(commands: options.Commands) -> None:
     add("--preset", choices=PRESET_NAMES, help="default: paper, or paper-no-landmarks if there is no .pts file")
     add("--steps", type=int, metavar="N", help="default: 6000, or the shipped recipe's own")
     add("--resume", action="store_true", help="carry on a run, with the options that it was started with")
-    add("--init", choices=["imagenet", "shipped"], help="the weights to start from (default: imagenet)")
+    add(
+        "--init",
+        type=lambda text: text if text in INIT_NAMES else str(Path(text).absolute()),
+        metavar="imagenet|shipped|DIR",
+        help="the weights to start from; a folder only for the shipped recipe (default: imagenet)",
+    )
     add("--seed", type=int, metavar="N", help="default: 0")
     add("--batch", type=int, metavar="N", help="over all processes (default: 32)")
     add("--rate", type=float, metavar="R", help="the peak learning rate (default: 0.0002)")

@@ -25,6 +25,10 @@ class Asset:
         size = finish.texture_size
         return cls(views[0][1], finish, lambda: bake(views, size, finish.evenness) if size else None)
 
+    @classmethod
+    def textured(cls, ear: Ear, texture: Image.Image | None) -> "Asset":
+        return cls(ear, make_texture=lambda: texture)
+
     @cached_property
     def ear(self) -> Ear:
         ear = self.fitted.mirrored() if self.finish.mirror else self.fitted

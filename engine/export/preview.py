@@ -24,8 +24,7 @@ def preview(ear: Ear, photo: Image.Image) -> Image.Image:
     # As a right ear at no roll, the window neither mirrors nor turns the photo.
     fitted = Window.around(ear.landmarks, "right")
     window, zoom = replace(fitted, roll=0, length=fitted.length * 1.1), PANEL_SIZE / CROP_SIZE
-    pose = window.pose_to_crop(ear.pose)
-    pose = pose._replace(x=pose.x * zoom, y=pose.y * zoom, scale=pose.scale * zoom)
+    pose = window.pose_to_crop(ear.pose).zoomed(zoom)
     backdrop = crop(photo, window, PANEL_SIZE)
     panels = [backdrop, *_draw_mesh(ear, pose, backdrop)]
     picture = Image.fromarray(np.hstack(panels))

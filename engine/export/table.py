@@ -7,17 +7,19 @@ from typing import Any
 
 from ..model.measures import LENGTHS, NAMES
 
-_COLUMNS = [f"{name}_{'mm' if name in LENGTHS else 'degrees'}" for name in NAMES]
+_UNITS = {name: "mm" if name in LENGTHS else "degrees" for name in NAMES}
+_COLUMNS = [f"{name}_{unit}" for name, unit in _UNITS.items()]
+_ERROR_COLUMNS = [f"{name}_error_{unit}" for name, unit in _UNITS.items()]
 
 
-def measures_csv(ears: Iterable[tuple[str, dict[str, Any]]]) -> Iterator[bytes]:
-    """A line for each ear's record, given with its photo's name. The byte order mark tells Excel that it is UTF-8."""
-    yield "\ufeff".encode() + _line(["photo", "side", "confidence", "scale", *_COLUMNS, "estimated"])
-    for photo, ear in ears:
+def measures_csv(ears: Iterable[tuple[str, dict[str, Any]]], kind: str = "photo") -> Iterator[bytes]:
+    """A line for each ear's record, given with its source's name. The byte order mark tells Excel that it is UTF-8."""
+    yield "\ufeff".encode() + _line([kind, "side", "confidence", "scale", *_COLUMNS, "estimated", *_ERROR_COLUMNS])
+    for source, ear in ears:
         values = [round(ear["measures"][name], 2) for name in NAMES]
-        yield _line(
-            [_as_text(photo), ear["side"], ear["confidence"], ear["scale"], *values, " ".join(ear["estimated"])]
-        )
+        errors = [ear.get("errors", {}).get(name) for name in NAMES]
+        estimated = " ".join(ear["estimated"])
+        yield _line([_as_text(source), ear["side"], ear["confidence"], ear["scale"], *values, estimated, *errors])
 
 
 def _as_text(name: str) -> str:

@@ -1,13 +1,13 @@
 """Refits an ear to pins: landmarks that the user has put in their right places."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..geometry.arrays import Array
 from ..geometry.camera import Pose, project
 from ..model.ear import Ear
+from ..model.ear_model import LinearBasis
 from ..pipeline.fit import Evidence, Fit, fit_together
 
 _PIN_SD_MM = 0.05
@@ -23,19 +23,13 @@ class PinnedView:
     pins: dict[int, Sequence[float]]  # landmark to pixel
 
 
-@dataclass(frozen=True)
-class _Keys:
-    mean: Array
-    modes: Array
-
-
 def refit(ear: Ear, views: Sequence[PinnedView], stiffness: float) -> list[Fit]:
     """The poses and the shape nearest to the ear's own that meet the pins.
 
     The other landmarks hold their places more firmly as `stiffness` goes from 0 to 1, except beside a pin.
     """
     model, evidence = ear.model, []
-    keys = _Keys(ear.size * (model.mean + ear.detail.offsets), model.modes * np.float32(ear.size))
+    keys = LinearBasis(ear.size * (model.mean + ear.detail.offsets), model.modes * np.float32(ear.size))
     hold = np.exp(np.interp(stiffness, [0, 1], np.log(_HOLD_SD_MM)))
     pinned_anywhere = ear.surface[[view.landmarks[landmark] for view in views for landmark in view.pins]]
     for view in views:
@@ -48,5 +42,6 @@ def refit(ear: Ear, views: Sequence[PinnedView], stiffness: float) -> list[Fit]:
         )
         pixels[pinned], sigmas[pinned] = np.reshape(list(view.pins.values()), (-1, 2)), _PIN_SD_MM
         flat = Evidence.flat(ear.side, vertices, pixels, sigmas * view.pose.scale * ear.size)
-        evidence.append(Evidence(ear.side, vertices, flat.points, flat.sharpness, view.pose[:2], _ANGLE_SPREAD, np.inf))
+        held = replace(flat, angles=view.pose[:2], angle_spread=_ANGLE_SPREAD, outlier_sigmas=np.inf)
+        evidence.append(replace(held, inverse_distance=view.pose.inverse_distance))
     return fit_together(keys, evidence, [Fit(view.pose, ear.shape) for view in views], steps=3, rest=ear.shape)

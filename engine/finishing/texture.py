@@ -15,7 +15,7 @@ from ..geometry.camera import to_view, view_axes
 from ..geometry.images import blurred, dilated, resized, sampled, spread
 from ..geometry.mesh import vertex_normals
 from ..geometry.raster import Fragments, rasterise
-from ..model.detail import bumps
+from ..model.bumps import bumps
 from ..model.ear import Ear
 from ..pipeline.crop import CROP_SIZE, Window
 from ..pipeline.photo import crop

@@ -1,4 +1,4 @@
-"""The paper's scaled orthographic camera.
+"""A pinhole camera that looks at the canal entrance. From infinitely far, it is the paper's scaled orthographic one.
 
 Model frame: a right ear in mm, x to the nose, y up, z out of the head, the canal entrance at the origin.
 View frame: x right and y down in pixels, z towards the viewer in the same unit.
@@ -23,7 +23,16 @@ class Pose(NamedTuple):
     roll: float  # degrees clockwise in the image
     x: float  # the canal entrance, in pixels
     y: float
-    scale: float  # pixels per mm
+    scale: float  # pixels per mm, at the canal's depth
+    inverse_distance: float = 0.0  # 1 / mm from the camera to the canal
+
+    def of_resized(self, factor: float) -> "Pose":
+        """The pose in which an ear `factor` times as large gives the same picture."""
+        return self._replace(scale=self.scale / factor, inverse_distance=self.inverse_distance / factor)
+
+    def zoomed(self, zoom: float) -> "Pose":
+        """The pose in a picture that is `zoom` times as large."""
+        return self._replace(x=self.x * zoom, y=self.y * zoom, scale=self.scale * zoom)
 
 
 def other_side(side: Side) -> Side:
@@ -64,11 +73,21 @@ def view_axes(azimuth: float, elevation: float, roll: float = 0.0, side: Side = 
     return rotation(np.array([azimuth, elevation, roll], float))
 
 
+def sphere_angles(count: int) -> Array:
+    """(count, 2) azimuths and elevations, spread evenly along a Fibonacci spiral."""
+    steps = np.arange(count) + 0.5
+    return np.c_[137.508 * steps, np.degrees(np.arcsin(1 - 2 * steps / count))]
+
+
 def to_view(points: Array, pose: Pose, side: Side = "right") -> Array:
-    """`place` for either ear."""
+    """`place` for either ear, with x and y spread about the canal by 1 / (1 - depth / distance)."""
     if side == "left":
         return to_view(points, pose._replace(roll=-pose.roll, x=-pose.x)) * np.array([-1, 1, 1], points.dtype)
-    return place(points, np.array(pose, points.dtype)).reshape(points.shape)
+    view = place(points, np.array(pose[:6], points.dtype)).reshape(points.shape)
+    if pose.inverse_distance:
+        canal = np.array([pose.x, pose.y], points.dtype)
+        view[..., :2] = canal + (view[..., :2] - canal) / (1 - view[..., 2:] * (pose.inverse_distance / pose.scale))
+    return view
 
 
 def project(points: Array, pose: Pose, side: Side = "right") -> Array:

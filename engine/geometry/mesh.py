@@ -53,3 +53,32 @@ def vertex_normals(vertices: Array, triangles: Array) -> Array:
     corners = triangles.ravel()
     sums = [np.bincount(corners, axis.repeat(3), len(vertices)) for axis in face_normals(vertices, triangles).T]
     return unit(np.stack(sums, axis=1)).astype(vertices.dtype)
+
+
+def cluster_vertices(vertices: Array, triangles: Array, cell: float) -> tuple[Array, Array]:
+    """The mesh with the vertices in each cube of side `cell` merged into their mean (Rossignac and Borrel)."""
+    if not len(triangles):
+        return vertices, triangles
+    cubes = ((vertices - vertices.min(0)) / cell).astype(np.int64)
+    keys = (cubes[:, 0] << 42) + (cubes[:, 1] << 21) + cubes[:, 2]
+    _, cluster, counts = np.unique(keys, return_inverse=True, return_counts=True)
+    means = np.stack([np.bincount(cluster, axis) for axis in vertices.T], axis=1) / counts[:, None]
+    corners = cluster[triangles]
+    return means, corners[(corners != np.roll(corners, 1, axis=1)).all(1)]
+
+
+def scatter_weights(rng: np.random.Generator, areas: Array, count: int) -> tuple[Array, Array]:
+    """Points spread evenly, in random order: the triangle of each, and its (count, 3) barycentric coordinates."""
+    shares = np.cumsum(areas)
+    chosen = rng.permutation(np.searchsorted(shares, (np.arange(count) + 0.5) * (shares[-1] / count)))
+    along = np.sqrt(rng.random(count))
+    across = rng.random(count)
+    return chosen, np.c_[1 - along, along * (1 - across), along * across]
+
+
+def scatter(
+    rng: np.random.Generator, vertices: Array, triangles: Array, areas: Array, count: int
+) -> tuple[Array, Array]:
+    """Points spread evenly, in random order, and the triangle of each."""
+    chosen, weights = scatter_weights(rng, areas, count)
+    return np.einsum("nk,nkc->nc", weights, vertices.take(triangles.take(chosen, 0), 0)), chosen

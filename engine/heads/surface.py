@@ -1,5 +1,7 @@
 """A mesh as random points, which know nothing of its welds, its winding or the size of its triangles."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -8,27 +10,36 @@ from scipy.spatial import cKDTree
 
 from ..errors import HeraError
 from ..geometry.arrays import Array, single, unit
-from ..geometry.mesh import face_normals
+from ..geometry.mesh import face_normals, scatter
+from ..pipeline.settings import MESH_SUFFIXES
 
 MOST_TRIANGLES = 20_000_000
 _MOST_BYTES = 2**31
-_SUFFIXES = (".obj", ".ply", ".stl", ".off", ".glb", ".gltf")
 _FLATTEST = 1e-3
+
+
+@contextmanager
+def opening_mesh(path: Path) -> Iterator[None]:
+    """Check a mesh's file, and turn a failure to read it into a message."""
+    if path.suffix.lower() not in MESH_SUFFIXES:
+        raise HeraError(f"{path} is not one of these: {', '.join(MESH_SUFFIXES)}.")
+    if not path.is_file():
+        raise HeraError(f"{path} does not exist.")
+    if path.stat().st_size > _MOST_BYTES:
+        raise HeraError(f"{path} is over the limit of {_MOST_BYTES // 2**30} GB.")
+    try:
+        yield
+    except Exception as error:  # Each of trimesh's readers fails in its own way.
+        raise HeraError(f"{path} is corrupt, or is not a mesh: {error}") from error
 
 
 def read_mesh(path: Path) -> tuple[Array, Array]:
     """The vertices and triangles of everything in a file."""
     import trimesh
 
-    if path.suffix.lower() not in _SUFFIXES:
-        raise HeraError(f"{path} is not one of these: {', '.join(_SUFFIXES)}.")
-    if path.stat().st_size > _MOST_BYTES:
-        raise HeraError(f"{path} is over the limit of {_MOST_BYTES // 2**30} GB.")
-    try:
+    with opening_mesh(path):
         mesh = trimesh.load_mesh(path, process=False, skip_materials=True)
         return np.asarray(mesh.vertices), np.asarray(mesh.faces)
-    except Exception as error:  # Each of trimesh's readers fails in its own way.
-        raise HeraError(f"{path} is corrupt, or is not a mesh: {error}") from error
 
 
 @dataclass
@@ -77,17 +88,6 @@ class Surface:
 
     def near(self, centre: Array, radius: float, spacing: float) -> Array:
         return self.points.take(self.tree(spacing).query_ball_point(centre, radius, return_sorted=False), 0)
-
-
-def scatter(
-    rng: np.random.Generator, vertices: Array, triangles: Array, areas: Array, count: int
-) -> tuple[Array, Array]:
-    """Points spread evenly, in random order, and the triangle of each."""
-    shares = np.cumsum(areas)
-    chosen = rng.permutation(np.searchsorted(shares, (np.arange(count) + 0.5) * (shares[-1] / count)))
-    first, second, third = (vertices.take(corner, 0) for corner in triangles.take(chosen, 0).T)
-    along, across = np.sqrt(rng.random((count, 1))), rng.random((count, 1))
-    return first + along * (second - first + across * (third - second)), chosen
 
 
 def check_mesh(vertices: Array, triangles: Array) -> None:

@@ -7,9 +7,9 @@ from scipy.spatial import cKDTree
 from ..errors import HeraError
 from ..geometry.arrays import Array, single
 from ..geometry.mesh import boundary_vertices, vertex_normals
+from ..geometry.transforms import similarity, transformed
 from ..model.ear_model import PARAMETER_COUNT, EarModel, padded
-from ..modelling.variation import principal_modes
-from .alignment import similarity
+from ..modelling.statistics import principal_modes
 from .readers import ForeignModel
 
 _WORST_LANDMARK_FIT_MM = 6.0
@@ -21,12 +21,12 @@ def convert(foreign: ForeignModel, landmarks: Array, ours: EarModel) -> tuple[Ea
     """A right ear in the model frame, and all its modes. What a shape model lacks comes from our nearest vertex."""
     our_landmarks = ours.mean[ours.landmarks]
     to_ours = similarity(foreign.mean[landmarks], our_landmarks)
-    mean = to_ours(foreign.mean)
+    mean = transformed(foreign.mean, to_ours)
     if (miss := np.linalg.norm(mean[landmarks] - our_landmarks, axis=1).mean()) > _WORST_LANDMARK_FIT_MM:
         raise HeraError(
             f"The landmarks miss an ear's by {miss:.0f} mm on average. Check their order, and --first-index."
         )
-    all_modes = principal_modes(foreign.fields @ to_ours.linear)
+    all_modes = principal_modes(foreign.fields @ to_ours[:3, :3].T)
     if len(all_modes) == 0:
         raise HeraError("The model's shapes do not vary.")
 

@@ -12,8 +12,8 @@ from scipy.io.matlab import MatReadError
 
 from ..errors import HeraError
 from ..geometry.arrays import Array
+from ..geometry.transforms import similarity, transformed
 from ..model import landmarks
-from .alignment import similarity
 from .safe_pickle import read_arrays
 
 _MESH_SUFFIXES = (".obj", ".ply", ".off")
@@ -78,7 +78,7 @@ def _from_meshes(folder: Path) -> ForeignModel:
             )
     shapes, target = np.array([vertices for vertices, _ in meshes]), meshes[0][0]
     for _ in range(3):  # Generalised Procrustes, which also takes out size and side.
-        shapes = np.array([similarity(shape, target)(shape) for shape in shapes])
+        shapes = np.array([transformed(shape, similarity(shape, target)) for shape in shapes])
         target = shapes.mean(0)
     return ForeignModel(target, (shapes - target) / np.sqrt(len(shapes) - 1), meshes[0][1])
 

@@ -1,59 +1,38 @@
-"""Photo Detail: a smooth warp of space that adds what the 40 modes cannot express.
-
-It is a sum of Gaussian bumps, one on each coarse point of the fitted ear. A warp whose Jacobian's symmetric part is
-positive definite never takes two points to one place, so it cannot fold the surface.
-"""
+"""Photo Detail: what one ear has beyond the 40 modes, as a move of each vertex of the cage."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from ..geometry.arrays import Array, single
-from .ear_model import COARSE_POINT_COUNT, EarModel
+from .bumps import bump_centres, bumps
+from .ear_model import PARAMETER_COUNT, EarModel, decode
 
 NAME = "Photo Detail"
 NO_DETAIL = np.zeros((0, 3))
-_BUMP_WIDTH_MM = 3.4
-_MOST_SQUEEZE = 0.65
+_DECIMALS = 2
 
 
 @dataclass(frozen=True, eq=False)
 class Detail:
-    weights: Array  # (C, 3) mm, the move of each bump
+    weights: Array  # (C, 3) mm: the move of each cage vertex or, from release 0.1's weights, of each bump
     offsets: Array  # (V, 3) mm, the move of each vertex
 
     @classmethod
     def of(cls, model: EarModel, shape: Array, weights: Array) -> "Detail":
+        if len(weights) == len(model.cage_mean):
+            return cls(weights, model.cage.subdivided(single(weights)))
         surface = model.vertices(shape)
         return cls(weights, bumps(surface, bump_centres(model, surface)[: len(weights)]) @ single(weights))
 
 
-def bump_centres(model: EarModel, surface: Array) -> Array:
-    return surface[model.dense_points[:COARSE_POINT_COUNT]]
+def detail_of_cage(model: EarModel, shape: Array, cage: Array) -> Array:
+    """The weights that take 40 shape values to a (C, 3) cage. They are rounded, to keep records short."""
+    return (cage.astype(float) - decode(model.cage_mean, model.cage_modes, shape)).round(_DECIMALS)
 
 
-def bumps(points: Array, centres: Array) -> Array:
-    """(N, C) the height of each bump at each point."""
-    points, centres = single(points) / _BUMP_WIDTH_MM, single(centres) / _BUMP_WIDTH_MM
-    exponent = (
-        np.c_[points, np.square(points).sum(1), np.ones_like(points[:, 0])]
-        @ np.r_[centres.T, single([np.full(len(centres), -0.5), -0.5 * np.square(centres).sum(1)])]
-    )
-    # Smaller values would be denormal in products, which is many times slower.
-    return np.exp(np.maximum(exponent, -30, out=exponent), out=exponent)
-
-
-def detailed(model: EarModel, shape: Array, detail: Array) -> Array:
-    """The (V, 3) surface of a shape with its detail."""
+def detailed(model: EarModel, shape: Array, detail: Array = NO_DETAIL) -> Array:
+    """The (V, 3) surface of 40 shape values and their detail, or of values for the model's full basis."""
+    if len(shape) > PARAMETER_COUNT:
+        return model.full_basis.vertices(shape)
     return model.vertices(shape) + Detail.of(model, shape, detail).offsets
-
-
-def without_folds(model: EarModel, surface: Array, detail: Array) -> Array:
-    """The detail, weakened if it would squeeze any part of the ear too far."""
-    centres, points = bump_centres(model, surface), surface[: len(model.cage_mean)]
-    heights = bumps(points, centres)
-    towards_centres = heights @ single(detail[:, :, None] * centres[:, None]).reshape(-1, 9)
-    jacobian = towards_centres.reshape(-1, 3, 3) - (heights @ single(detail))[:, :, None] * points[:, None]
-    strain = (jacobian + jacobian.swapaxes(1, 2)) / (2 * _BUMP_WIDTH_MM**2)
-    suspect = strain[np.linalg.norm(strain, axis=(1, 2)) > _MOST_SQUEEZE]
-    return detail * _MOST_SQUEEZE / -np.linalg.eigvalsh(suspect).min(initial=-_MOST_SQUEEZE)

@@ -13,6 +13,7 @@ from . import detail as photo_detail
 from . import measures
 from .detail import NO_DETAIL, Detail
 from .ear_model import PARAMETER_COUNT, SHAPE_NAMES, EarModel
+from .error_bars import ErrorBars
 from .frames import canal_position, model_to_head
 from .landmarks import bounding_box
 from .sliding import seen_landmarks
@@ -33,6 +34,7 @@ class Ear:
     advice: str = ""  # what would make a better photo
     size: float = 1.0  # this ear's mm for one of the model's
     is_measured: bool = False
+    error_bars: ErrorBars = field(repr=False, default_factory=dict)
 
     @classmethod
     def mean(cls, model: EarModel, side: Side) -> "Ear":
@@ -41,8 +43,7 @@ class Ear:
     def with_height(self, height: float) -> "Ear":
         """At its true size. It lies in the photo as before."""
         factor = height / self.height
-        pose = self.pose._replace(scale=self.pose.scale / factor)
-        return replace(self, pose=pose, size=self.size * factor, is_measured=True)
+        return replace(self, pose=self.pose.of_resized(factor), size=self.size * factor, is_measured=True)
 
     def mirrored(self) -> "Ear":
         """The person's other ear, as if it were this one's mirror image. It does not lie in the photo."""
@@ -60,6 +61,20 @@ class Ear:
     @property
     def measures(self) -> dict[str, float]:
         return measures.measure(self.model, self.surface)
+
+    @property
+    def scale(self) -> str:
+        return "measured" if self.is_measured else "assumed"
+
+    @property
+    def errors(self) -> dict[str, float]:
+        """The +- of each measure. Empty for weights that have not been checked against scans."""
+        return self.error_bars.get(self.scale, {})
+
+    @property
+    def estimated(self) -> tuple[str, ...]:
+        """The measures that its source cannot show."""
+        return measures.UNSEEN
 
     @cached_property
     def vertices(self) -> Array:
@@ -112,25 +127,55 @@ class Ear:
             "side": self.side,
             "confidence": round(self.confidence, 4),
             "advice": self.advice,
-            "box": self.box.round(2).tolist(),
+            **self._record_of_source(),
             "landmarks": self.landmarks.round(2).tolist(),
-            "pose": [float(value) for value in self.pose],
             "shape": self.shape.astype(float).round(5).tolist(),
             "colour": self.colour.astype(float).round(5).tolist(),
-            "measures": {name: round(value, 3) for name, value in self.measures.items()},
-            "scale": "measured" if self.is_measured else "assumed",
-            "estimated": list(measures.UNSEEN),
+            **self.measured_record(),
+            "error_bars": self.error_bars,
             "model": self.model.id,
             "detail": self.detail.weights.round(3).tolist(),
             "covered": list(self.covered),
         }
 
+    def measured_record(self) -> dict[str, Any]:
+        """The part of the record that a table of measures needs."""
+        return {
+            "measures": {name: round(value, 3) for name, value in self.measures.items()},
+            "errors": self.errors,
+            "scale": self.scale,
+            "estimated": list(self.estimated),
+        }
+
+    def _record_of_source(self) -> dict[str, Any]:
+        inverse_distance = self.pose.inverse_distance
+        return {
+            "box": self.box.round(2).tolist(),
+            "pose": [float(value) for value in self.pose[:6]],
+            "camera_distance": 1 / inverse_distance if inverse_distance else None,
+        }
+
     @classmethod
     def from_record(cls, record: dict[str, Any], model: EarModel) -> "Ear":
+        distance = record.get("camera_distance")
+        pose = Pose(*record["pose"])._replace(inverse_distance=1 / distance if distance else 0.0)
+        ear = cls(**cls._fields_of(record, model), pose=pose)
+        return replace(ear.with_height(record["measures"]["d5"]), pose=pose) if record["scale"] == "measured" else ear
+
+    @staticmethod
+    def _fields_of(record: dict[str, Any], model: EarModel) -> dict[str, Any]:
+        """Those that do not depend on what the ear was fitted to."""
         if record["model"] != model.id:
             raise HeraError(f"This ear was made with model {record['model']}, but the model in use is {model.id}.")
-        pose, shape, colour = Pose(*record["pose"]), np.array(record["shape"]), np.array(record["colour"])
-        detail = Detail.of(model, shape, np.reshape(record["detail"], (-1, 3)))
-        ear = cls(model, record["side"], record["confidence"], pose, shape, colour, detail)
-        ear = replace(ear, covered=tuple(record["covered"]), advice=record["advice"])
-        return replace(ear.with_height(record["measures"]["d5"]), pose=pose) if record["scale"] == "measured" else ear
+        shape = np.array(record["shape"])
+        return {
+            "model": model,
+            "side": record["side"],
+            "confidence": record["confidence"],
+            "shape": shape,
+            "colour": np.array(record["colour"]),
+            "detail": Detail.of(model, shape, np.reshape(record["detail"], (-1, 3))),
+            "covered": tuple(record["covered"]),
+            "advice": record["advice"],
+            "error_bars": record.get("error_bars", {}),
+        }

@@ -2,9 +2,10 @@
 
 import hashlib
 import zipfile
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
@@ -15,13 +16,16 @@ from ..geometry.backend import AnyArray
 from ..geometry.mesh import triangulate
 from . import measures
 
-FORMAT_VERSION = 1
+if TYPE_CHECKING:
+    from .cage import Cage
+
+FORMAT_VERSION = 2
 FILE_NAME = "ear_model.npz"
 PARAMETER_COUNT = 40
 COARSE_POINT_COUNT = 200
 SHAPE_NAMES = tuple(f"Shape {number:02}" for number in range(1, PARAMETER_COUNT + 1))
 _PART_PREFIX = "part:"
-_STORED_AS_HALF = ("modes", "cage_modes", "colour_modes")
+_STORED_AS_HALF = ("modes", "cage_modes", "detail_modes", "colour_modes")
 
 
 def decode(mean: AnyArray, modes: AnyArray, values: AnyArray) -> AnyArray:
@@ -32,6 +36,14 @@ def decode(mean: AnyArray, modes: AnyArray, values: AnyArray) -> AnyArray:
 def padded(modes: Array) -> Array:
     """The first 40 modes. Where the data gave fewer, the rest do nothing."""
     return np.concatenate([modes, np.zeros((PARAMETER_COUNT, *modes.shape[1:]), modes.dtype)])[:PARAMETER_COUNT]
+
+
+class LinearBasis(NamedTuple):
+    mean: Array  # (V, 3)
+    modes: Array  # (K, V, 3), one SD each
+
+    def vertices(self, shape: Array) -> Array:
+        return self.mean + self.modes.transpose(1, 2, 0) @ single(shape)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,10 +62,36 @@ class EarModel:
     cage_modes: Array
     cage_faces: Array
     parts: dict[str, Array]  # name to vertices
+    # (D, C, 3) the cage's modes beyond the 40. They have no sliders, and are the prior of an ear's detail.
+    detail_modes: Array = field(default_factory=lambda: np.zeros((0, 1, 3), np.float32))
+
+    @cached_property
+    def cage(self) -> "Cage":
+        from .cage import Cage
+
+        return Cage(self.cage_faces)
+
+    @cached_property
+    def all_cage_modes(self) -> Array:
+        return np.concatenate([self.cage_modes, self.detail_modes.reshape(-1, *self.cage_mean.shape)])
+
+    @cached_property
+    def full_basis(self) -> LinearBasis:
+        """The 40 modes and then the detail's. Each vertex's modes lie together in memory, as the fitter reads them."""
+        by_vertex = self.cage.subdivided(single(self.all_cage_modes.transpose(1, 2, 0)))
+        return LinearBasis(self.mean, by_vertex.transpose(2, 0, 1))
+
+    def full_cage(self, values: Array) -> Array:
+        """The (C, 3) cage for values of the full basis."""
+        return decode(self.cage_mean, self.all_cage_modes, single(values))
 
     @cached_property
     def triangles(self) -> Array:
         return triangulate(self.faces)
+
+    @cached_property
+    def cage_triangles(self) -> Array:
+        return triangulate(self.cage_faces)
 
     @cached_property
     def id(self) -> str:
@@ -93,12 +131,11 @@ class EarModel:
         return measures.height(self, self.vertices(shape))
 
     def resized(self, factor: float) -> "EarModel":
-        return replace(
-            self, **{name: factor * getattr(self, name) for name in ("mean", "modes", "cage_mean", "cage_modes")}
-        )
+        lengths = ("mean", "modes", "cage_mean", "cage_modes", "detail_modes")
+        return replace(self, **{name: factor * getattr(self, name) for name in lengths})
 
     def save(self, path: Path) -> None:
-        arrays = {field.name: getattr(self, field.name) for field in fields(self) if field.name != "parts"}
+        arrays = {each.name: getattr(self, each.name) for each in fields(self) if each.name != "parts"}
         arrays |= {_PART_PREFIX + name: members for name, members in self.parts.items()}
         stored = {name: _compact(name, array) for name, array in arrays.items()}
         with path.open("wb") as file:
@@ -112,7 +149,8 @@ class EarModel:
             check_version(arrays.pop("format_version"), FORMAT_VERSION, path)
             names = [name for name in arrays if name.startswith(_PART_PREFIX)]
             parts = {name.removeprefix(_PART_PREFIX): arrays.pop(name) for name in names}
-            return cls(parts=parts, **arrays | {name: arrays[name].astype(np.float32) for name in _STORED_AS_HALF})
+            widened = {name: single(array) for name, array in arrays.items() if name in _STORED_AS_HALF}
+            return cls(parts=parts, **arrays | widened)
         except (OSError, EOFError, ValueError, KeyError, TypeError, zipfile.BadZipFile) as error:
             raise HeraError(f"{path} is not a readable ear model: {error}") from error
 

@@ -26,6 +26,7 @@ NAMES = {
 LENGTHS = tuple(name for name in NAMES if name.startswith("d"))
 # Depth, and angles against a head that the ear's fit does not include.
 UNSEEN = ("d8", "theta1", "theta2")
+UNKNOWN_IN_A_SCAN = ("theta1",)  # The ear is fitted without the head's vertical.
 
 
 def long_axis(model: EarModel, surface: Array) -> Array:
@@ -41,20 +42,33 @@ def height(model: EarModel, surface: Array) -> float:
     return float(np.linalg.norm(long_axis(model, surface)))
 
 
+def _gauges(model: EarModel) -> list[Array]:
+    """The vertices that stand for the crus of the helix, the inferior crus and the concha's floor.
+
+    A mesh that does not mark them, such as an ear saved by release 0.1, is measured at the parts round them.
+    """
+    marked = [model.parts.get(name, np.zeros(0)) for name in ("Crus Gauge", "Inferior Crus Gauge", "Floor Gauge")]
+    if all(map(len, marked)):
+        return marked
+    root = model.parts["Helix Root"]
+    return [root[np.argsort(model.mean[root, 1])[: 2 * len(root) // 3]], model.landmarks[48:49], model.parts["Cavum"]]
+
+
 def measure(model: EarModel, surface: Array) -> dict[str, float]:
     """Lengths in the surface's unit, and angles in degrees."""
     marks, axis = surface[model.landmarks].astype(float), long_axis(model, surface)
-    up, root = unit(axis), surface[model.parts["Helix Root"]]
-    notch, tragus, antihelix, inferior_crus = marks[39], marks[35:38].mean(0), marks[43:46].mean(0), marks[48]
+    up = unit(axis)
+    crus, inferior_crus, floor = (surface[vertices] for vertices in _gauges(model))
+    crus, inferior_crus = crus.mean(0), inferior_crus.mean(0)
+    notch, tragus, antihelix = marks[39], marks[35:38].mean(0), marks[43:46].mean(0)
     # Widths are taken as a camera that faces the ear would see them.
     backward = antihelix - tragus
     backward = unit(backward - up * (backward @ up))
-    crus = root[np.argsort(model.mean[model.parts["Helix Root"], 1])[: 2 * len(root) // 3]].mean(0)
     # A ruler laid across the concha rests on the tragus and on the antihelix level with it.
     front, ridge = surface[model.parts["Tragus"]], surface[model.parts["Antihelix"]]
     front = front[front[:, 2].argmax()]
     back = ridge[(ridge[:, 2] - np.abs(ridge[:, 1] - front[1] - axis[1] / 30)).argmax()]
-    cavum = (surface[model.parts["Cavum"]] - front) @ unit(np.cross(up, back - front))
+    cavum = (floor - front) @ unit(np.cross(up, back - front))
     rim = surface[model.parts["Rim"]]
     head_slope = np.linalg.lstsq(np.c_[rim[:, :2], np.ones(len(rim))], rim[:, 2], rcond=None)[0][0]
     return {

@@ -32,7 +32,7 @@ CANAL = np.array([0.5, -0.3, -3.5])
 
 
 @dataclass(frozen=True)
-class Cage:
+class Loft:
     vertices: Array  # (V, 3)
     quads: Array
     station: Array  # (V,) from FLOOR, or below it inside the concha's grid, to RIM
@@ -56,7 +56,7 @@ def _point(text: str, head: IctHead) -> Array:
     return point if len(point) == 3 else np.r_[point, head.skin_height(point[None])]
 
 
-def loft(head: IctHead) -> Cage:
+def loft(head: IctHead) -> Loft:
     names, counts, ribs = read_ribs(head)
     first_column, columns = np.r_[0, np.cumsum(counts)], int(counts.sum())
     sections = np.array([_section(rib) for rib in ribs])
@@ -72,7 +72,7 @@ def loft(head: IctHead) -> Cage:
     station = np.r_[_RINGS.repeat(columns), np.zeros(len(floor))]
     bearing = np.vstack([np.c_[np.cos(angle), np.sin(angle)], np.zeros((len(floor), 2))])
     rib_angles = dict(zip(names, first_column[:-1] * 2 * np.pi / columns, strict=True))
-    return Cage(_sculpt(_relax(vertices, quads, station), station, head), quads, station, bearing, rib_angles)
+    return Loft(_sculpt(_relax(vertices, quads, station), station, head), quads, station, bearing, rib_angles)
 
 
 def _section(rib: Array) -> Array:

@@ -16,7 +16,7 @@ from ..model.ear_model import PARAMETER_COUNT, EarModel, padded
 from ..pipeline.colour import sample_colours
 from ..pipeline.photo import read_one_of_many
 from .photo_fits import PhotoFit
-from .variation import principal_modes
+from .statistics import principal_modes
 
 _GREY_SHARE = 0.08
 _MOST_FRONTAL = 65  # degrees of azimuth, beyond which too little of an ear shows

@@ -100,7 +100,7 @@ def dense_points(surface: Surface, count: int) -> Array:
 def parts(surface: Surface) -> dict[str, Array]:
     """The vertices of each anatomical part. Neighbouring parts may overlap."""
     band, sector = surface.band, surface.sector
-    x, y, _ = surface.vertices.T
+    x, y, z = surface.vertices.T
 
     def along(course: Array, reach: float) -> Array:
         return distance_to_polyline(surface.vertices[:, :2], course[:, :2]) < reach
@@ -115,6 +115,15 @@ def parts(surface: Surface) -> dict[str, Array]:
     cheek = band(stations.GROOVE, 99) & sector("lobe_join", "helix_root", -0.01)
     temple = band(stations.BACK_FOLD, 99) & sector("lobe_tip", "fossa_top")
     collar = band(stations.SULCUS, 99) | cheek | temple | (band(stations.BACK, 99) & sector("notch", "fossa_front"))
+    crus = np.flatnonzero(helix_root)[np.argsort(x[helix_root])]
+    marks = landmarks(surface)
+    cavum = concha & ~above_root & ~helix_root & ~canal
+    # Of the places that fit CIPIC's drawing, these agree best with HUTUBS's measures of the training scans.
+    gauges = {
+        "Crus Gauge": np.isin(np.arange(len(x)), np.array_split(crus, 4)[1]),
+        "Inferior Crus Gauge": distance_to_polyline(surface.vertices, surface.vertices[marks[46:48]]) < 0.9,
+        "Floor Gauge": cavum & (z < np.quantile(z[cavum], 0.2)),
+    }
     masks = {
         "Helix": band(stations.GROOVE, stations.BACK) & sector("helix_root", "antitragus"),
         "Helix Root": helix_root,
@@ -124,7 +133,7 @@ def parts(surface: Surface) -> dict[str, Array]:
         "Inferior Crus": band(stations.LIP, 3.2) & sector("inferior_crus", "superior_crus"),
         "Triangular Fossa": band(3.2, stations.GROOVE) & sector("inferior_crus", "superior_crus") & ~superior_crus,
         "Cymba": concha & above_root & ~helix_root,
-        "Cavum": concha & ~above_root & ~helix_root & ~canal,
+        "Cavum": cavum,
         "Canal": canal,
         "Tragus": band(1.6, stations.GROOVE) & sector("lower_tragus", "front_notch"),
         "Antitragus": band(1.6, 3.6) & sector("helix_tail", "lobe_back"),
@@ -134,4 +143,4 @@ def parts(surface: Surface) -> dict[str, Array]:
         "Collar": collar,
         "Rim": surface.station > stations.RIM - 1e-4,
     }
-    return {name: np.flatnonzero(mask) for name, mask in masks.items()}
+    return {name: np.flatnonzero(mask) for name, mask in (masks | gauges).items()}

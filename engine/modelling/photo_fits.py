@@ -12,17 +12,18 @@ from ..model.detail import NO_DETAIL
 from ..pipeline.fit import Fit
 
 FILE_NAME = "photo_fits.npz"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
 class PhotoFit:
     photo: str  # relative to the data folder
     side: Side
-    fit: Fit
+    fit: Fit  # of 40 values, or of the model's full basis
     blur: float  # the landmarks' uncertainty in ear lengths
     is_clear: bool
-    detail: Array = field(default_factory=lambda: NO_DETAIL)
+    has_depth: bool = False  # whether it was fitted together with views from other sides
+    detail: Array = field(default_factory=lambda: NO_DETAIL)  # only from a file of format 1
 
 
 def save_fits(path: Path, fits: list[PhotoFit]) -> None:
@@ -36,17 +37,20 @@ def save_fits(path: Path, fits: list[PhotoFit]) -> None:
             shapes=np.array([each.fit.shape for each in fits], np.float16),
             blurs=np.array([each.blur for each in fits], np.float32),
             are_clear=[each.is_clear for each in fits],
-            details=np.concatenate([each.detail for each in fits]).astype(np.float16),
-            detail_ends=np.cumsum([len(each.detail) for each in fits]),
+            have_depth=[each.has_depth for each in fits],
         )
 
 
 def load_fits(path: Path) -> list[PhotoFit]:
     with np.load(path) as file:
         check_version(file["format_version"], FORMAT_VERSION, path)
-        details = np.split(file["details"].astype(float), file["detail_ends"][:-1])
         columns = [file[name].tolist() for name in ("photos", "sides", "poses", "shapes", "blurs", "are_clear")]
+        if file["format_version"] == 1:
+            details = np.split(file["details"].astype(float), file["detail_ends"][:-1])
+            columns += [[len(detail) > 0 for detail in details], details]
+        else:
+            columns.append(file["have_depth"].tolist())
     return [
-        PhotoFit(photo, side, Fit(Pose(*pose), np.array(shape)), blur, is_clear, detail)
-        for photo, side, pose, shape, blur, is_clear, detail in zip(*columns, details, strict=True)
+        PhotoFit(photo, side, Fit(Pose(*pose), np.array(shape)), *rest)
+        for photo, side, pose, shape, *rest in zip(*columns, strict=True)
     ]

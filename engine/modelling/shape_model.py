@@ -1,6 +1,7 @@
-"""Assembles the ear model's geometry."""
+"""Assembles the ear model's geometry: the template's mesh, with statistics from scans, photos and assumptions."""
 
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -10,53 +11,108 @@ from ..model.ear_model import PARAMETER_COUNT, EarModel
 from . import markup
 from .cage import loft
 from .ict import IctHead
+from .statistics import (
+    ear_covariance,
+    principal_modes,
+    similarity_fields,
+    standardised,
+    with_safe_sliders,
+    with_statistics,
+)
 from .unwrap import unwrap
-from .variation import assumed_fields, learn_from_ears, principal_modes, split_modes
+from .variation import assumed_fields
 
 DENSE_POINT_COUNT = 480
-MEAN_HEIGHT_MM = 62.0
 _PLAIN_SKIN = (0.78, 0.58, 0.5)
+# The weight of each source's fields, where the scans' is 1.
+_ASSUMED_WEIGHT = 0.45
+_PHOTO_WEIGHT = 0.5
+_PHOTO_NOISE_MM = 0.3
+_CANAL_RADII_MM = np.array([3.4, 4.2, 4.5])
+_INTO_CANAL_MM = np.array([0.9, 0.2, -2.2])
+_FREE = 10.0  # the SD of what has no prior
 
 
-def build_shape_model(head: IctHead, real_ears: Array | None = None) -> tuple[EarModel, Array]:
-    """The model, in one plain colour until `colour_model` has seen photos, and the cage's modes beyond its 40.
+class ShapeModeller:
+    def __init__(self, head: IctHead) -> None:
+        self._head = head
+        self.loft = loft(head)
 
-    `real_ears` are (E, N, 3) positions of the dense points.
-    """
-    cage = loft(head)
-    subdivide, quads = catmull_clark(cage.quads)
-    lofted, bearing = subdivide @ cage.vertices, subdivide @ cage.bearing
-    surface = markup.Surface(lofted, subdivide @ cage.station, np.arctan2(bearing[:, 1], bearing[:, 0]), cage.ribs)
-    parts, dense_points = markup.parts(surface), markup.dense_points(surface, DENSE_POINT_COUNT)
+    @cached_property
+    def template(self) -> EarModel:
+        """The lofted mesh with its markup, in one plain colour, and with no variation."""
+        cage = self.loft
+        subdivide, quads = catmull_clark(cage.quads)
+        vertices = subdivide @ cage.vertices
+        bearing = subdivide @ cage.bearing
+        angle = np.arctan2(bearing[:, 1], bearing[:, 0])
+        surface = markup.Surface(vertices, subdivide @ cage.station, angle, cage.ribs)
+        still = np.zeros((PARAMETER_COUNT, len(vertices), 3), np.float32)
+        return EarModel(
+            mean=single(vertices),
+            modes=still,
+            faces=quads,
+            uvs=unwrap(vertices, quads),
+            colour_mean=np.tile(single(_PLAIN_SKIN), (len(vertices), 1)),
+            colour_modes=still,
+            landmarks=markup.landmarks(surface),
+            dense_points=markup.dense_points(surface, DENSE_POINT_COUNT),
+            cage_mean=single(cage.vertices),
+            cage_modes=still[:, : len(cage.vertices)],
+            cage_faces=cage.quads,
+            parts=markup.parts(surface),
+        )
 
-    # Acoustic work needs the canal entrance to stay put, whatever the sliders say.
-    mean, fields = cage.vertices, assumed_fields(cage, head)
-    fields -= (subdivide[parts["Canal"]].mean(axis=0) @ fields)[:, None]
-    to_points = subdivide[dense_points].toarray()
-    if real_ears is not None:
-        mean, fields = learn_from_ears(fields, mean, to_points, real_ears)
-    modes, further_modes = split_modes(fields, to_points, PARAMETER_COUNT)
-    model = EarModel(
-        mean=single(subdivide @ mean),
-        modes=single([subdivide @ mode for mode in modes]),
-        faces=quads,
-        uvs=unwrap(lofted, quads),
-        colour_mean=np.tile(single(_PLAIN_SKIN), (len(lofted), 1)),
-        colour_modes=np.zeros((PARAMETER_COUNT, len(lofted), 3), np.float32),
-        landmarks=markup.landmarks(surface),
-        dense_points=dense_points,
-        cage_mean=mean,
-        cage_modes=modes,
-        cage_faces=cage.quads,
-        parts=parts,
-    )
-    size = MEAN_HEIGHT_MM / model.height(np.zeros(PARAMETER_COUNT))
-    model = model.resized(size)
-    # Rounded as the file will be, so that colours are sampled alike from a fresh model and a loaded one.
-    return replace(model, modes=single(model.modes.astype(np.float16))), single(size * further_modes)
+    def assumed_fields(self, mean: Array) -> Array:
+        return assumed_fields(replace(self.loft, vertices=mean), self._head)
+
+    def assumed(self, mean: Array) -> EarModel:
+        """A model that has seen no real ear vary."""
+        return with_statistics(self.template, mean, self.assumed_fields(mean))
+
+    def learned(self, scanned: Array, photographed: Array | None = None) -> EarModel:
+        """From (E, C, 3) standardised cages of scans, and (P, N, 3) dense points of ears that were fitted to photos."""
+        mean = scanned.mean(0)
+        pit = canal_pit(self.template, mean)
+        fields = np.concatenate(
+            [ear_covariance(scanned, mean), _ASSUMED_WEIGHT * self.assumed_fields(mean), [0.5 * pit]]
+        )
+        mean = standardised(self.template, mean + pit)
+        model = with_statistics(self.template, mean, fields)
+        if photographed is None or not len(photographed):
+            return model
+        scatter = _completed(model, photographed) / np.sqrt(len(photographed))
+        return with_safe_sliders(
+            with_statistics(self.template, mean, np.concatenate([fields, _PHOTO_WEIGHT * scatter]))
+        )
 
 
-def every_mode(model: EarModel, further_modes: Array) -> Array:
-    """The whole of a built model's statistics, as (K, V, 3) principal modes."""
-    subdivide, _ = catmull_clark(model.cage_faces)
-    return single([subdivide @ mode for mode in principal_modes(np.concatenate([model.cage_modes, further_modes]))])
+def canal_pit(template: EarModel, cage: Array) -> Array:
+    """The (C, 3) moves that open the mouth of a canal in a cage, since the scans' canals are blocked."""
+    canal = template.cage.subdivided(cage)[template.parts["Canal"]].mean(0)
+    is_concha = np.isin(np.arange(len(cage)), np.r_[template.parts["Canal"], template.parts["Cavum"]])
+    reach = np.linalg.norm((cage - canal) / _CANAL_RADII_MM, axis=1)
+    return np.outer(template.cage.average @ (np.exp(-(reach**4)) * is_concha), _INTO_CANAL_MM)
+
+
+def from_own_scans(template: EarModel, cages: Array) -> EarModel:
+    """A model of (E, C, 3) cages that were registered with `template`, whose modes make up for there being few."""
+    cages = np.array([standardised(template, cage) for cage in cages])
+    mean = cages.mean(0)
+    borrowed = max(_ASSUMED_WEIGHT, len(cages) ** -0.25) * template.all_cage_modes
+    return with_safe_sliders(with_statistics(template, mean, np.concatenate([ear_covariance(cages, mean), borrowed])))
+
+
+def _completed(model: EarModel, ears: Array) -> Array:
+    """(P, C, 3) the likeliest moves of the whole cage, given (P, N, 3) positions of the dense points."""
+    points = model.mean[model.dense_points]
+    modes = model.full_basis.modes[:, model.dense_points]
+    seen = np.concatenate([modes, _FREE * similarity_fields(points)]).reshape(-1, points.size)
+    offsets = (ears - points).reshape(len(ears), -1)
+    values = np.linalg.solve(seen @ seen.T + _PHOTO_NOISE_MM**2 * np.eye(len(seen)), seen @ offsets.T)
+    return np.tensordot(values[: len(modes)].T, model.all_cage_modes, 1)
+
+
+def every_mode(model: EarModel) -> Array:
+    """The whole of a built model's statistics, as (K, V, 3) orthogonal modes."""
+    return principal_modes(np.ascontiguousarray(model.full_basis.modes))

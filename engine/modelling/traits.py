@@ -4,14 +4,14 @@ import numpy as np
 
 from ..geometry.arrays import Array, smoothstep, unit
 from . import cage as stations
-from .cage import Cage, between, ridge
+from .cage import Loft, between, ridge
 from .ict import IctHead
 
 _OUT = np.array([0, 0, 1.0])
 _CONCHA_MIDDLE = np.array([-10, 4.0, 0])
 
 
-def anatomical_traits(cage: Cage, head: IctHead) -> dict[str, Array]:
+def anatomical_traits(cage: Loft, head: IctHead) -> dict[str, Array]:
     """Each trait as a (V, 3) field in mm. Most move space itself, so that thin parts keep their thickness."""
     points, station = cage.vertices, cage.station
     x, y, z = points.T

@@ -79,12 +79,12 @@ class Window:
         """The pose of this side's ear in the photo, given the right ear's in the crop."""
         x, y = self.to_photo(np.array([pose.x, pose.y])).tolist()
         roll = wrap_degrees(self.roll + self._mirror * pose.roll)
-        return Pose(pose.azimuth, pose.elevation, roll, x, y, pose.scale * self.zoom)
+        return pose._replace(roll=roll, x=x, y=y, scale=pose.scale * self.zoom)
 
     def pose_to_crop(self, pose: Pose) -> Pose:
         x, y = self.to_crop(np.array([pose.x, pose.y])).tolist()
         roll = wrap_degrees(self._mirror * (pose.roll - self.roll))
-        return Pose(pose.azimuth, pose.elevation, roll, x, y, pose.scale / self.zoom)
+        return pose._replace(roll=roll, x=x, y=y, scale=pose.scale / self.zoom)
 
 
 def filling_box(

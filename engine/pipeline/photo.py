@@ -2,6 +2,7 @@
 
 import io
 import math
+from numbers import Real
 from os import PathLike
 from pathlib import Path
 
@@ -17,6 +18,10 @@ PhotoSource = str | PathLike[str] | bytes | Image.Image | Array
 MAX_MEGAPIXELS = 250
 _FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "AVIF", "HEIF", "GIF", "PPM", "TGA")
 _BEHIND_TRANSPARENCY = (128, 128, 128)
+_FOCAL_KEY = "hera focal length"
+_FULL_FRAME_DIAGONAL_MM = 43.27
+_FOCAL_PLANE_UNITS_MM = {2: 25.4, 3: 10.0}  # by EXIF's FocalPlaneResolutionUnit
+_MOST_ASPECT_CHANGE = 0.02
 
 pi_heif.register_heif_opener()
 # Pillow's own limit is below what phones take.
@@ -64,7 +69,11 @@ def read_one_of_many(path: Path) -> Image.Image:
 
 
 def normalise(image: Image.Image) -> Image.Image:
-    """Settle orientation, bit depth, colour profile and alpha, and drop all metadata. May change `image`."""
+    """Settle orientation, bit depth, colour profile and alpha, and drop all metadata but the focal length.
+
+    It may change `image`.
+    """
+    focal = _exif_focal_length(image)
     ImageOps.exif_transpose(image, in_place=True)
     profile = image.info.get("icc_profile")
     if image.mode.startswith("I") or image.mode == "F":
@@ -82,8 +91,31 @@ def normalise(image: Image.Image) -> Image.Image:
     image = image if image.mode == "RGB" else image.convert("RGB")
     if alpha:
         image = Image.composite(image, Image.new("RGB", image.size, _BEHIND_TRANSPARENCY), alpha)
-    image.info = {}
+    image.info = {_FOCAL_KEY: focal} if focal else {}
     return image
+
+
+def focal_length(photo: Image.Image) -> float | None:
+    """In pixels, of a photo that `normalise` gave. None if its file did not say."""
+    return photo.info.get(_FOCAL_KEY)
+
+
+def _exif_focal_length(image: Image.Image) -> float | None:
+    tags = image.getexif().get_ifd(ExifTags.IFD.Exif)
+
+    def number(tag: ExifTags.Base) -> float:
+        value = tags.get(tag)
+        return float(value) if isinstance(value, Real) and 0 < float(value) < math.inf else 0.0
+
+    taken = sorted([number(ExifTags.Base.ExifImageWidth), number(ExifTags.Base.ExifImageHeight)])
+    shorter, longer = sorted(image.size)
+    if taken[0] and abs(longer / shorter * taken[0] / taken[1] - 1) > _MOST_ASPECT_CHANGE:
+        return None  # It was cropped, by an unknown amount.
+    if equivalent := number(ExifTags.Base.FocalLengthIn35mmFilm):
+        return equivalent * math.hypot(shorter, longer) / _FULL_FRAME_DIAGONAL_MM
+    unit_mm = _FOCAL_PLANE_UNITS_MM.get(int(number(ExifTags.Base.FocalPlaneResolutionUnit) or 2), math.inf)
+    on_sensor = number(ExifTags.Base.FocalLength) * number(ExifTags.Base.FocalPlaneXResolution) / unit_mm
+    return on_sensor * longer / taken[1] if on_sensor and taken[0] else None
 
 
 def crop(photo: Image.Image, window: Window, size: int = CROP_SIZE) -> Array:

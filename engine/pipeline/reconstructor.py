@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ from ..geometry.camera import SIDES, project
 from ..model import ear_model
 from ..model.detail import NO_DETAIL, Detail
 from ..model.ear import Ear
+from ..model.error_bars import load_error_bars
 from ..model.landmarks import COUNT, bounding_box
 from .colour import fit_colour, sample_colours
 from .confidence import judge
@@ -20,15 +22,17 @@ from .crop import Window
 from .encode import Sighting, split_code
 from .fit import SHAPE_LIMIT, Fit
 from .photo import crop
+from .point_refiner import refined_by_points
 from .runtime import Runtime
 from .search import Finding, find_ears
 from .settings import (
     DETECTOR_FILE,
     ENCODER_FILE,
     PAPER_ENCODER_FILE,
-    REFINER_FILE,
+    POINT_REFINER_FILE,
     RUN_FILE,
     SHIPPED_WEIGHTS,
+    SURFACE_FILE,
     Device,
     Settings,
     check_photos_of_one_ear,
@@ -45,20 +49,38 @@ def unreported(share: float, step: str) -> None:
 class Reconstructor:
     """Holds the model and the networks, ready for any number of photos.
 
-    A folder of weights needs only an ear model: the shipped networks then find its 55 landmarks. If it has an
-    encoder from the paper's training, that encoder's code vector is the result, with no fitting after it.
+    A folder of weights needs only an ear model. The shipped networks then fit it closely if it has their mesh, and
+    otherwise by its 55 landmarks. If the folder has an encoder from the paper's training, that encoder's code vector
+    is the result, with no fitting after it.
     """
 
     def __init__(self, weights: Path = SHIPPED_WEIGHTS, device: Device = "auto", threads: int = 0) -> None:
         self.model = ear_model.EarModel.load(weights / ear_model.FILE_NAME)
-        self._has_own_networks = (weights / ENCODER_FILE).exists()
+        has_own_networks = (weights / ENCODER_FILE).exists()
         self._is_paper_run = (weights / PAPER_ENCODER_FILE).exists()
-        if (weights / RUN_FILE).exists() and not (self._has_own_networks or self._is_paper_run):
+        if (weights / RUN_FILE).exists() and not (has_own_networks or self._is_paper_run):
             raise HeraError(f"{weights} is a run that has not finished. Carry it on with hera train --resume.")
-        networks = weights if self._has_own_networks else SHIPPED_WEIGHTS
+        networks = weights if has_own_networks else SHIPPED_WEIGHTS
+        self._has_own_networks = has_own_networks
+        self._has_networks_mesh = has_own_networks or len(self.model.detail_modes) > 0
+
         files = [networks / DETECTOR_FILE, networks / ENCODER_FILE]
-        files += [weights / REFINER_FILE] * self._has_own_networks + [weights / PAPER_ENCODER_FILE] * self._is_paper_run
+        self._refine: Callable[..., Shaped] | None = None
+        if self._is_paper_run:
+            files.append(weights / PAPER_ENCODER_FILE)
+        elif (weights / POINT_REFINER_FILE).exists() and not (weights / SURFACE_FILE).exists():
+            files.append(weights / POINT_REFINER_FILE)
+            self._refine = refined_by_points
+        elif self._has_networks_mesh:
+            files.append(networks / SURFACE_FILE)
+            self._refine = refined
+        self.error_bars = load_error_bars(weights)
         self.runtime = Runtime({file.stem: file for file in files}, device, threads)
+
+    @cached_property
+    def networks_model(self) -> ear_model.EarModel:
+        """The model that the networks were trained with."""
+        return self.model if self._has_own_networks else ear_model.EarModel.load(SHIPPED_WEIGHTS / ear_model.FILE_NAME)
 
     @property
     def device(self) -> str:
@@ -92,9 +114,11 @@ class Reconstructor:
 
     def _ears(self, photos: list[Image.Image], findings: list[Finding], settings: Settings) -> list[Ear]:
         model, sightings = self.model, [finding.sighting for finding in findings]
-        side, shaped = sightings[0].window.side, first_fit(model, sightings, self._has_own_networks)
-        if self._has_own_networks and settings.quality == "best":
-            shaped = refined(self.runtime, model, photos, sightings, shaped)
+        side = sightings[0].window.side
+        # Only a model that was fitted to the surface network's maps has been seen in perspective.
+        shaped = first_fit(model, sightings, self._has_networks_mesh, photos if self._refine is refined else ())
+        if self._refine and settings.quality == "best":
+            shaped = self._refine(self.runtime, model, photos, sightings, shaped)
         if self._is_paper_run:
             shaped, colour = self._paper_code(photos, sightings, settings, shaped)
         # The detail is rounded as its record will be, so that an ear is the same wherever it is rebuilt.
@@ -114,7 +138,8 @@ class Reconstructor:
             hidden_share = ((marks < 0) | (marks > photo.size)).any(1).mean() + (cover > 0.5).sum() / max(len(cover), 1)
             confidence, advice = judge(photo, finding, fitted.pose, hidden_share)
             covered = tuple(model.dense_points[cover > 0.4].tolist())
-            ears.append(Ear(model, side, confidence, fitted.pose, shape, colour, detail, covered, advice))
+            ear = Ear(model, side, confidence, fitted.pose, shape, colour, detail, covered, advice)
+            ears.append(replace(ear, error_bars=self.error_bars.get(settings.quality, {})))
         height = settings.true_height(ears[0].height, ears[0].pose.scale)
         return ears if height is None else [ear.with_height(height) for ear in ears]
 

@@ -16,11 +16,17 @@ Ruler = tuple[float, float, float, float, float]
 _ENGINE = Path(__file__).resolve().parents[1]
 # The wheel holds the weights inside the engine. A checkout and the extension hold them beside it.
 SHIPPED_WEIGHTS = _ENGINE / "weights" if (_ENGINE / "weights").is_dir() else _ENGINE.parent / "weights"
-DETECTOR_FILE, ENCODER_FILE, REFINER_FILE = "detector.onnx", "encoder.onnx", "refiner.onnx"
+DETECTOR_FILE = "detector.onnx"
+ENCODER_FILE = "encoder.onnx"
+SURFACE_FILE = "surface.onnx"
+POINT_REFINER_FILE = "refiner.onnx"  # Release 0.1's weights have this in place of the surface network.
 PAPER_ENCODER_FILE = "paper_encoder.onnx"
+EARLIER_MODELS = SHIPPED_WEIGHTS / "earlier"  # those of earlier releases, each named by its id
 RUN_FILE = "run.json"
 PHOTO_SUFFIXES = (".jpg", ".jpeg", ".jfif", ".png", ".webp", ".tif", ".tiff", ".bmp", ".avif", ".heic", ".heif")
+MESH_SUFFIXES = (".obj", ".ply", ".stl", ".off", ".glb", ".gltf")
 EAR_HEIGHTS_MM = (20.0, 150.0)
+MM_PER_UNIT = {"mm": 1.0, "cm": 10.0, "m": 1000.0}
 _MOST_PHOTOS_OF_ONE_EAR = 16
 _SMALLEST_BOX = 8
 
@@ -39,8 +45,7 @@ class Settings:
                 raise HeraError("A box is four numbers: X0,Y0,X1,Y1.")
             if min(self.box[2] - self.box[0], self.box[3] - self.box[1]) < _SMALLEST_BOX:
                 raise HeraError(f"A box is X0,Y0,X1,Y1 in pixels, at least {_SMALLEST_BOX} wide and tall.")
-        if self.side not in (None, *SIDES):
-            raise HeraError(f"The side is left or right, not {self.side!r}.")
+        _check_side(self.side)
         if self.quality not in get_args(Quality):
             raise HeraError(f"The quality is best or fast, not {self.quality!r}.")
         if self.ear_height is not None:
@@ -56,6 +61,22 @@ class Settings:
         if self.ruler is None:
             return self.ear_height
         return check_height(height * pixels_per_mm * self.ruler[4] / math.dist(self.ruler[:2], self.ruler[2:4]))
+
+
+@dataclass(frozen=True)
+class ScanSettings:
+    side: Side | None = None
+    unit: str | None = None  # None is the one that makes an ear's size plausible
+
+    def __post_init__(self) -> None:
+        _check_side(self.side)
+        if self.unit not in (None, *MM_PER_UNIT):
+            raise HeraError(f"The unit is one of {', '.join(MM_PER_UNIT)}, not {self.unit!r}.")
+
+
+def _check_side(side: str | None) -> None:
+    if side not in (None, *SIDES):
+        raise HeraError(f"The side is left or right, not {side!r}.")
 
 
 def check_photos_of_one_ear(count: int, settings: Settings) -> None:

@@ -1,4 +1,4 @@
-"""From sightings of one ear to its shape: a first fit, then passes of the refiner, each followed by a closer fit."""
+"""From sightings of one ear to its shape: a first fit to the encoder's points, then a close one to the surface maps."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,25 +6,27 @@ from dataclasses import dataclass, replace
 import numpy as np
 from PIL import Image
 
-from ..geometry.arrays import Array, single
-from ..geometry.camera import to_view, view_axes
-from ..model.detail import NO_DETAIL, bump_centres, bumps, detailed, without_folds
-from ..model.ear_model import EarModel
+from ..geometry.arrays import Array
+from ..geometry.camera import project
+from ..model.detail import NO_DETAIL, detail_of_cage, detailed
+from ..model.ear_model import PARAMETER_COUNT, EarModel
+from .crop import Window
 from .encode import Sighting
 from .fit import Evidence, Fit, fit_together
-from .refine import refine
+from .map_evidence import MatchedCells
+from .perspective import with_perspective
 from .runtime import Runtime
+from .surface_maps import SurfaceMaps, read_surface
 
 # The encoder's points err together, so each counts for less than its own sigma says.
 _SIGMA_WIDENING = 1.2
-# The encoder sees the head round the ear, which the points do not.
-_ANGLE_SPREAD = (6.0, 5.0)
-# Each mode spans a hundred points or more, which err together, above all in depth. What this leaves goes to the detail.
-_SHAPE_TRUST = np.array([[0.25], [0.25], [0.1]])
-_DETAIL_SD_MM = 0.6
-_CANAL_SD_MM = 0.02
-# The zoom and the turn of each pass's close-up. They differ, so that the passes do not repeat one mistake.
-_PASSES = ((1.0, 0), (0.97, 3), (1.03, -3))
+# The networks see the head round the ear, which the points do not.
+ANGLE_SPREAD = (6.0, 5.0)
+_TILT_SPREAD = 0.01
+# The zoom and the turn in degrees of each close-up.
+_PASSES = ((0.98, 3), (1.02, -3))
+_CLOSE_FIT_STEPS = 3
+_FEWEST_CELLS = 300
 
 
 @dataclass(frozen=True)
@@ -37,51 +39,69 @@ class Shaped:
         return detailed(model, self.fits[0].shape, self.detail)
 
 
-def first_fit(model: EarModel, sightings: Sequence[Sighting], is_encoders_model: bool = True) -> Shaped:
-    """Another model shares only its 55 landmarks with the encoder."""
-    vertices = model.encoded_points if is_encoders_model else model.landmarks
+def first_fit(
+    model: EarModel, sightings: Sequence[Sighting], has_dense_points: bool = True, photos: Sequence[Image.Image] = ()
+) -> Shaped:
+    """An imported model shares only its 55 landmarks with the encoder. `photos` lend their focal lengths."""
+    vertices = model.encoded_points if has_dense_points else model.landmarks
     evidence = []
     for each in sightings:
         pixels, sigmas = each.points[: len(vertices)], _SIGMA_WIDENING * each.sigmas[: len(vertices)]
         flat = Evidence.flat(each.window.side, vertices, pixels, sigmas)
-        evidence.append(replace(flat, angles=each.pose[:2], angle_spread=_ANGLE_SPREAD))
-    starts = [Fit(each.pose, each.shape * is_encoders_model) for each in sightings]
-    return Shaped(
-        fit_together(model, evidence, starts, steps=3), NO_DETAIL, [np.zeros(len(model.dense_points)) for _ in starts]
-    )
+        evidence.append(replace(flat, angles=each.pose[:2], angle_spread=ANGLE_SPREAD))
+    for number, photo in enumerate(photos):
+        evidence[number] = with_perspective(evidence[number], photo, sightings[number].pose.scale, estimate=None)
+    starts = [Fit(each.pose, np.zeros(len(model.modes))) for each in sightings]
+    uncovered = [np.zeros(len(model.dense_points)) for _ in starts]
+    return Shaped(fit_together(model, evidence, starts, steps=3), NO_DETAIL, uncovered)
 
 
 def refined(
     runtime: Runtime, model: EarModel, photos: Sequence[Image.Image], sightings: Sequence[Sighting], shaped: Shaped
 ) -> Shaped:
-    for zoom, turn in _PASSES:
-        surface, evidence, covers = shaped.surface(model), [], []
-        for photo, sighting, fitted in zip(photos, sightings, shaped.fits, strict=True):
-            window = sighting.ear_window
-            window = replace(window, length=window.length * zoom, roll=window.roll + turn)
-            seen, cover = refine(runtime, model, photo, window, surface, fitted.pose)
-            evidence.append(replace(seen, angles=sighting.pose[:2], angle_spread=_ANGLE_SPREAD))
-            covers.append(cover)
-        broad = [replace(each, sharpness=each.sharpness * _SHAPE_TRUST) for each in evidence]
-        fits = fit_together(model, broad, shaped.fits, steps=2)
-        shaped = Shaped(fits, fit_detail(model, evidence, fits), covers)
-    return shaped
+    """The close fit, as 40 values and their detail."""
+    fits, covers = close_fit(runtime, model, photos, sightings, shaped)
+    if len(fits[0].shape) == PARAMETER_COUNT:
+        return shaped
+    shape = fits[0].shape[:PARAMETER_COUNT]
+    cage = model.cage.untangled(model.full_cage(fits[0].shape), model.cage_mean)
+    return Shaped([Fit(each.pose, shape) for each in fits], detail_of_cage(model, shape, cage), covers)
 
 
-def fit_detail(model: EarModel, views: Sequence[Evidence], fits: Sequence[Fit]) -> Array:
-    """Gaussian process regression of what the fits still miss of the dense points. The canal stays put."""
-    surface = model.vertices(fits[0].shape)
-    points, centres = surface[model.dense_points], bump_centres(model, surface)
-    precision, pull = np.zeros((len(points), 3, 3)), np.zeros((len(points), 3))
-    for view, fitted in zip(views, fits, strict=True):
-        sharpness, miss = view.weigh(to_view(points, fitted.pose, view.side))
-        per_mm = sharpness @ (fitted.pose.scale * view_axes(*fitted.pose[:3], view.side))
-        precision += per_mm.swapaxes(1, 2) @ per_mm
-        pull += np.einsum("nij,nik,nk->nj", per_mm, sharpness, miss)
+def close_fit(
+    runtime: Runtime, model: EarModel, photos: Sequence[Image.Image], sightings: Sequence[Sighting], shaped: Shaped
+) -> tuple[list[Fit], list[Array]]:
+    """Each photo's fit in the model's full basis, and its cover. If no map shows an ear, the first fits stay."""
+    side = sightings[0].window.side
+    landmarks = shaped.surface(model)[model.landmarks]
+    seen: dict[int, tuple[SurfaceMaps, MatchedCells]] = {}
+    for number, (photo, fitted) in enumerate(zip(photos, shaped.fits, strict=True)):
+        window = Window.around(project(landmarks, fitted.pose, side), side)
+        windows = [replace(window, length=window.length * zoom, roll=window.roll + turn) for zoom, turn in _PASSES]
+        maps = read_surface(runtime, photo, windows)
+        cells = MatchedCells.of(model, side, maps, fitted.pose.scale)
+        if len(cells.points) >= _FEWEST_CELLS:
+            seen[number] = maps, cells
+    if not seen:
+        return shaped.fits, shaped.covers
 
-    heights, at_canal = bumps(points, centres), bumps(surface[model.parts["Canal"]], centres).mean(0) / _CANAL_SD_MM
-    prior = (bumps(centres, centres) + 0.02 * np.eye(len(centres))) / _DETAIL_SD_MM**2 + np.outer(at_canal, at_canal)
-    blocks = {(i, j): heights.T * single(precision[:, i, j]) @ heights for i in range(3) for j in range(i + 1)}
-    curvature = np.block([[blocks[max(i, j), min(i, j)] + (i == j) * prior for j in range(3)] for i in range(3)])
-    detail = np.linalg.solve(curvature, (pull.T @ heights).ravel()).reshape(3, -1).T
-    return without_folds(model, surface, detail)
+    basis = model.full_basis
+    values = np.r_[shaped.fits[0].shape, np.zeros(len(basis.modes) - PARAMETER_COUNT)]
+    fits = [Fit(each.pose, values) for each in shaped.fits]
+    for _ in range(_CLOSE_FIT_STEPS):
+        surface = basis.vertices(values)
+        views = []
+        for number, (maps, cells) in seen.items():
+            pose = fits[number].pose
+            evidence = with_perspective(
+                cells.evidence(surface, pose), photos[number], pose.scale, maps.inverse_distance
+            )
+            views.append(replace(evidence, angles=maps.angles, angle_spread=ANGLE_SPREAD, tilt_spread=_TILT_SPREAD))
+        moved = dict(zip(seen, fit_together(basis, views, [fits[number] for number in seen], steps=1), strict=True))
+        values = next(iter(moved.values())).shape
+        fits = [moved.get(number, Fit(each.pose, values)) for number, each in enumerate(fits)]
+    covers = [
+        seen[number][1].cover_of(model.dense_points) if number in seen else cover
+        for number, cover in enumerate(shaped.covers)
+    ]
+    return fits, covers

@@ -39,7 +39,7 @@ def sample_hair(rng: Generator, rig: HeadRig) -> Hair:
     if is_long and rng.random() < 0.7:
         along_head[1:4], hairline[1:3] = [-24, -14, -12], [nape, -15]
     cover = smoothstep(-1, 1, (y - np.interp(x, along_head, hairline)) / rng.uniform(3, 12))
-    cover *= rng.choice([0, rng.uniform(0.3, 0.8), 1], p=[0.06, 0.16, 0.78])
+    cover *= rng.choice([0, rng.uniform(0.3, 0.8), 1], p=[0.12, 0.16, 0.72])
     thickness = smoothstep(0.6, 1, cover) * rng.uniform(0, 22 if is_long else 12)
     thickness[rig.head] *= smoothstep(1.2, 2.6, rig.ear_distance)
     if not is_long and rng.random() < 0.3:

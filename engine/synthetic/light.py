@@ -1,4 +1,4 @@
-"""Lights a head: soft cast shadows, occlusion, and the red that skin scatters into its shade."""
+"""Lights a head with lamps and a sky. Round the right ear, `transport` says where the light goes."""
 
 from dataclasses import dataclass
 
@@ -6,33 +6,36 @@ import numpy as np
 from numpy.random import Generator
 
 from ..geometry.arrays import Array, single, unit
-from ..geometry.camera import Pose, to_view, view_axes
+from ..geometry.camera import Pose, sphere_angles, to_view, view_axes
 from ..geometry.mesh import vertex_normals
 from ..geometry.raster import unoccluded
 from ..geometry.subdivision import neighbour_average
 from .head import HeadRig
 from .noise import log_uniform
+from .transport import Neighbourhood, Transport
 
 _DIRECTION_COUNT = 160
-_EAR_REACH_MM = 48
-_SHADOW_CELL_MM, _SHADOW_CELLS = 1.25, 96
+_KEY_RAYS = 6
+_FILL_RAYS = 2
+# How much of each colour scatters a short way under the skin, and how much a long way.
+_NEAR_SCATTER = single([0.75, 0.6, 0.45])
+_FAR_SCATTER = single([0.55, 0.17, 0.08])
 
 
 @dataclass(frozen=True)
 class Lighting:
     diffuse: Array  # (V, 3) linear
     shine: Array  # (V, 1) how much of the key light reaches each vertex
+    sheen: Array  # (V, 1) the sky, as the skin mirrors it at grazing angles
     halfway: Array  # between the key light and the viewer
 
 
 class LightRig:
-    """The head's shadows are traced once, on the mean head. The right ear's tell its depth, so each casts its own."""
+    """The head's own shadows are traced once, on the mean head."""
 
     def __init__(self, rig: HeadRig) -> None:
-        steps = np.arange(_DIRECTION_COUNT) + 0.5
-        angles = np.c_[137.508 * steps, np.degrees(np.arcsin(1 - 2 * steps / _DIRECTION_COUNT))]
-        self._axes = single([view_axes(*pair) for pair in angles])
-        self._directions = self._axes[:, 2]
+        angles = sphere_angles(_DIRECTION_COUNT)
+        self._directions = single([view_axes(*pair)[2] for pair in angles])
         normals = vertex_normals(rig.mean, rig.triangles)
         views = (to_view(rig.mean, Pose(azimuth, elevation, 0, 0, 0, 1)) for azimuth, elevation in angles)
         reached = np.array([unoccluded(view, rig.triangles, 480, 1.8) for view in views], np.float32)
@@ -40,64 +43,45 @@ class LightRig:
         self._reached = np.ascontiguousarray(self._spread(reached.T, 2).T)
         facing = np.maximum(self._directions @ normals.T, 0)
         self._open = (self._reached * facing).sum(0) / np.maximum(facing.sum(0), 1e-6)
-        self._ear = rig.ears["right"]
-        self._shaded = np.flatnonzero(np.linalg.norm(rig.mean - [-7, 2, 3], axis=1) < _EAR_REACH_MM)
-        self._is_outward = self._directions[:, 2] > -0.1
+        self.near = Neighbourhood(rig)
+
+    def sample(self, rng: Generator, transport: Transport, normals: Array, albedo: Array, to_viewer: Array) -> Lighting:
+        near = self.near.vertices
+        key = unit(to_viewer + rng.normal([0, 0.4, 0], 0.7) * rng.choice([0.2, 0.7, 1, 1.6])).astype(np.float32)
+        shine = self._lamp(rng, transport, key, normals, _KEY_RAYS)
+        irradiance = shine[:, None] * _tint(rng, 0.08)
+        for _ in range(rng.integers(3)):
+            direction = unit(0.4 * to_viewer + rng.normal(size=3)).astype(np.float32)
+            lamp = self._lamp(rng, transport, direction, normals, _FILL_RAYS)
+            irradiance += lamp[:, None] * _tint(rng, 0.15) * log_uniform(rng, 0.1, 1.0)
+
+        sky = self._open[:, None] * np.c_[np.ones(len(normals), np.float32), normals * (2 / 3)]
+        sky[near] = transport.sky
+        gradient = rng.random() * unit(rng.normal([0, 1, 0]) + to_viewer)
+        ambient = sky @ single(np.r_[1, gradient] * log_uniform(rng, 0.06, 1.8))
+        irradiance += ambient[:, None] * _tint(rng, 0.08)
+        irradiance[near] = transport.with_bounces(irradiance[near], np.minimum(albedo[near], 0.9))
+
+        translucency = rng.choice([rng.uniform(0, 0.3), rng.uniform(0.3, 1.05)], p=[0.25, 0.75])
+        irradiance += translucency * _NEAR_SCATTER * (self._spread(irradiance, rng.integers(1, 5)) - irradiance)
+        irradiance[near] += translucency * _FAR_SCATTER * (transport.diffused(irradiance[near]) - irradiance[near])
+        # Dirt, fine hair and a camera's tone curve all deepen the hollows.
+        irradiance *= (sky[:, :1] + 0.1) ** max(0, rng.uniform(-0.45, 0.85))
+        sheen = ambient * (0.04 + (1 - np.abs(normals @ single(to_viewer))) ** 4 * 0.35) * rng.random() ** 2
+        return Lighting(irradiance, shine[:, None], sheen[:, None], unit(key + to_viewer).astype(np.float32))
 
     def _spread(self, values: Array, rounds: int) -> Array:
         for _ in range(rounds):
             values = self._blur @ values
         return values
 
-    def _past_ear(self, vertices: Array, normals: Array, directions: Array) -> Array:
-        """(D, shaded) whether light reaches. The ear's vertices lie close enough to cast its shadow unaided."""
-        axes = self._axes[directions] / _SHADOW_CELL_MM
-        middle, lifted = vertices[self._ear].mean(0), vertices[self._shaded] + 1.1 * normals[self._shaded]
-        casting, receiving = (axes @ (points - middle).T for points in (vertices[self._ear], lifted))
-
-        def cells(view: Array) -> Array:
-            column, row = np.clip(view[:, :2] + _SHADOW_CELLS / 2, 0, _SHADOW_CELLS - 1).astype(int).swapaxes(0, 1)
-            return (np.arange(len(axes))[:, None] * _SHADOW_CELLS + row) * _SHADOW_CELLS + column
-
-        nearest = np.full(len(axes) * _SHADOW_CELLS**2, -np.inf, np.float32)
-        np.maximum.at(nearest, cells(casting).ravel(), casting[:, 2].ravel())
-        reached = receiving[:, 2] + 0.7 >= nearest.take(cells(receiving))
-        return reached & self._is_outward[directions, None]
-
-    def _openness(self, rng: Generator, vertices: Array, normals: Array) -> Array:
-        directions = np.flatnonzero(self._is_outward)[rng.integers(3) :: 3]
-        facing = np.maximum(self._directions[directions] @ normals[self._shaded].T, 0)
-        openness = self._open.copy()
-        # Open sky would fill a quarter of all directions by this measure.
-        openness[self._shaded] = (self._past_ear(vertices, normals, directions) * facing).sum(0) * 12 / _DIRECTION_COUNT
-        return np.minimum(self._spread(openness, rng.integers(2, 7)), 1)
-
-    def sample(self, rng: Generator, vertices: Array, normals: Array, to_viewer: Array) -> Lighting:
-        openness = self._openness(rng, vertices, normals)
-        key = unit(to_viewer + rng.normal([0, 0.45, 0], 0.75) * rng.choice([0.25, 1, 1, 1.6])).astype(np.float32)
-        shine = self._lamp(rng, key, vertices, normals)
-        direct = shine[:, None] * _tint(rng, 0.08)
-        for _ in range(rng.integers(3)):
-            lamp = self._lamp(rng, unit(0.4 * to_viewer + rng.normal(size=3)).astype(np.float32), vertices, normals)
-            direct += lamp[:, None] * _tint(rng, 0.15) * log_uniform(rng, 0.1, 1.0)
-        scattered = single([0.8, 0.4, 0.3]) * rng.uniform(0.2, 1)
-        direct += scattered * (self._spread(direct, 4) - direct)
-
-        redness = rng.uniform(0.05, 0.6)
-        depth = single([1 - redness, 1, 1 + redness / 4]) * rng.uniform(0.5, 2.0)
-        sky = 1 + normals @ (0.6 * rng.random() * unit(rng.normal([0, 1, 0]))).astype(np.float32)
-        ambient = (openness[:, None] + 0.02) ** depth * sky[:, None] * _tint(rng, 0.08) * log_uniform(rng, 0.1, 2.0)
-        # Light that bounces about in the hollows leaves them redder and darker, even where a lamp reaches.
-        direct *= (openness[:, None] + 0.1) ** (depth * rng.uniform(0.05, 0.9))
-        return Lighting(direct + ambient, shine[:, None], unit(key + to_viewer).astype(np.float32))
-
-    def _lamp(self, rng: Generator, direction: Array, vertices: Array, normals: Array) -> Array:
-        closeness = self._directions @ direction
-        nearest = np.argsort(-closeness)[: rng.choice([2, 3, 5, 8, 14])]
-        wrap = rng.uniform(0, 0.3)
-        reached = self._reached[nearest].mean(0)
-        reached[self._shaded] = self._past_ear(vertices, normals, nearest).mean(0)
-        return self._spread(reached, 2) * np.maximum((normals @ direction + wrap) / (1 + wrap), 0)
+    def _lamp(self, rng: Generator, transport: Transport, direction: Array, normals: Array, rays: int) -> Array:
+        """(V,) the irradiance from a lamp of random size."""
+        radius = log_uniform(rng, 0.04, 0.45)
+        directions = single(unit(direction + radius * rng.normal(size=(rays, 3))))
+        reached = self._reached[np.argsort(-self._directions @ direction)[:4]].mean(0)
+        reached[self.near.vertices] = transport.reached(directions)
+        return self._spread(reached, 1 + int(6 * radius)) * np.maximum(normals @ directions.T, 0).mean(1)
 
 
 def _tint(rng: Generator, spread: float) -> Array:

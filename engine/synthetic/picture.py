@@ -1,6 +1,6 @@
 """A labelled training picture, rendered or real, and the file that holds many."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -20,11 +20,19 @@ class EarLabel:
     surface: Array  # (V, 3) in the model frame, in half precision
     points: Array  # (N, 2) pixels of the model's `encoded_points`
     is_clear: bool  # an unclear ear is taught neither as an ear nor as background
+    has_depth: bool = True  # False for an ear that was fitted to one photo
 
     @classmethod
-    def of(cls, model: EarModel, side: Side, pose: Pose, surface: Array, is_clear: bool) -> "EarLabel":
+    def of(
+        cls, model: EarModel, side: Side, pose: Pose, surface: Array, is_clear: bool, has_depth: bool = True
+    ) -> "EarLabel":
         points = project(single(surface[model.encoded_points]), pose, side)
-        return cls(side, pose, surface.astype(np.float16, copy=False), points, is_clear)
+        return cls(side, pose, surface.astype(np.float16, copy=False), points, is_clear, has_depth)
+
+    def in_picture(self, zoom: float, corner: Array) -> "EarLabel":
+        """In the part of its picture that starts at the pixel `corner`, and is then zoomed."""
+        pose = self.pose._replace(x=self.pose.x - corner[0], y=self.pose.y - corner[1]).zoomed(zoom)
+        return replace(self, pose=pose, points=(self.points - corner) * zoom)
 
     @property
     def window(self) -> Window:

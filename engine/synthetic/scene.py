@@ -1,5 +1,6 @@
-"""Renders one random head, and labels the ears that show."""
+"""Renders a random head from several sides, and labels the ears that show."""
 
+from dataclasses import dataclass
 from typing import Literal
 
 import cv2
@@ -10,69 +11,100 @@ from ..geometry.arrays import Array, linear_to_srgb, single, smoothstep
 from ..geometry.camera import SIDES, Pose, Side, to_view, view_axes
 from ..geometry.mesh import vertex_normals
 from ..geometry.raster import Fragments, facing_viewer, rasterise
-from ..geometry.subdivision import catmull_clark
-from ..model.ear_model import PARAMETER_COUNT, EarModel
 from ..modelling.ict import IctHead
+from ..modelling.shape_model import ShapeModeller
 from .accessories import add_accessories
+from .ears import EarSampler
 from .hair import Hair, falling_strands, sample_hair, strand_texture
 from .head import HeadRig
 from .light import Lighting, LightRig
-from .noise import blotches, log_uniform, waves
+from .noise import blotches, log_uniform
 from .picture import EarLabel, Picture
 from .skin import SkinPainter
+from .transport import Transport
 
 Framing = Literal["ear", "head"]
 # The picture's side in pixels and in mm, and the point at its middle.
-_FRAMINGS = {"ear": (208, 102.0, (-8, 3, 6)), "head": (176, 310.0, (5, 0, -55))}
-_OVERSAMPLING = 4 / 3
+_FRAMINGS = {"ear": (304, 94.0, (-8, 3, 6)), "head": (176, 310.0, (5, 0, -55))}
+_OVERSAMPLING = 1.2
+PICTURES_OF_A_HEAD = 3  # They share the dearest step, the tracing of its ear.
+# Azimuths from well behind, from a little behind, from the side and from the front, and the share of each.
+_AZIMUTHS = ((-85, -30), (-30, 5), (-5, 50), (45, 84))
+_AZIMUTH_SHARES = (0.07, 0.16, 0.63, 0.14)
+_NEAREST_MM = 85.0
+_FAR_SHARE = 0.5
+_CUT_OUT_SHARE = 0.05  # of the ears, which are shown with little head round them, as casts and scans are
+
+
+@dataclass(frozen=True)
+class _Head:
+    ear: Array  # (V, 3) in the model frame
+    ear_size: float
+    vertices: Array
+    normals: Array
+    canals: dict[Side, Array]
+    transport: Transport
 
 
 class Studio:
     """Pictures are upright and favour the right ear. Training turns, mirrors and spoils them (see `camera_faults`)."""
 
-    def __init__(self, model: EarModel, further_modes: Array, ict: IctHead) -> None:
-        self._model, self._further_modes, self._rig = model, further_modes, HeadRig(model, ict)
-        self._subdivide = catmull_clark(model.cage_faces)[0].astype(np.float32)
-        self._lights, self._painter = LightRig(self._rig), SkinPainter(self._rig)
+    def __init__(self, ict: IctHead, scanned: Array) -> None:
+        """`scanned` are the (E, C, 3) standardised cages of the registered scans."""
+        modeller = ShapeModeller(ict)
+        self._model = modeller.template
+        self._random_ear = EarSampler(modeller, scanned)
+        self._rig = HeadRig(self._model, ict)
+        self._lights = LightRig(self._rig)
+        self._painter = SkinPainter(self._rig)
 
-    def render(self, rng: Generator, framing: Framing) -> Picture:
-        rig, (size, span, middle) = self._rig, _FRAMINGS[framing]
-        ear, ear_size = self._random_ear(rng), rng.uniform(0.88, 1.15)
+    def render(self, rng: Generator, framing: Framing) -> list[Picture]:
+        """A few pictures of one shape, each with its own camera, light, skin and hair."""
+        rig = self._rig
+        ear = self._random_ear(rng)
+        ear_size = rng.uniform(0.88, 1.15)
         vertices, canals = rig.assemble(rng.normal(size=len(rig.ict.modes)), ear_size * ear)
-        hair = sample_hair(rng, rig)
         normals = vertex_normals(vertices, rig.triangles)
-        vertices += hair.thickness * normals
+        head = _Head(ear, ear_size, vertices, normals, canals, Transport(rng, self._lights.near, vertices, normals))
+        return [self._picture(rng, head, framing) for _ in range(PICTURES_OF_A_HEAD)]
 
-        azimuth = rng.choice([rng.uniform(-30, 10), rng.uniform(-5, 60), rng.uniform(45, 84)], p=[0.13, 0.67, 0.2])
+    def _picture(self, rng: Generator, head: _Head, framing: Framing) -> Picture:
+        rig = self._rig
+        size = _FRAMINGS[framing][0]
         canvas = round(size * _OVERSAMPLING)
-        camera = Pose(azimuth, rng.normal(0, 12), 0, 0, 0, canvas / span / (ear_size if framing == "ear" else 1))
-        x, y, _ = canvas / 2 - to_view(canals["right"] + single(middle), camera)
-        camera = camera._replace(x=x, y=y)
-        view = to_view(vertices, camera)
-        fragments = rasterise(view, facing_viewer(view, rig.triangles), canvas, canvas)
+        hair = sample_hair(rng, rig)
+        camera = _camera(rng, head, framing, canvas)
+        # Perspective is about the right ear's canal.
+        positions = head.vertices + hair.thickness * head.normals - head.canals["right"]
+        view = to_view(positions, camera)
+        is_drawn = view[:, 2] * camera.inverse_distance < 0.7 * camera.scale
+        if framing == "ear" and rng.random() < _CUT_OUT_SHARE:
+            is_drawn[rig.head] &= np.linalg.norm(positions[rig.head] - [-8, 3, 0], axis=1) < rng.uniform(30, 70)
+            is_drawn[rig.ears["left"]] = False
+        in_frame = (np.abs(view[:, :2] - canvas / 2) < 0.75 * canvas).all(1)
+        triangles = rig.triangles[(is_drawn & in_frame)[rig.triangles].all(1)]
+        fragments = rasterise(view, facing_viewer(view, triangles), canvas, canvas)
 
-        lighting = self._lights.sample(rng, vertices, normals, view_axes(camera.azimuth, camera.elevation)[2])
-        image, cover = self._shade(rng, fragments, normals, lighting, hair, view, camera.scale)
+        albedo = self._painter.sample(rng)
+        bounced = albedo + hair.cover * (hair.colour - albedo)
+        lighting = self._lights.sample(rng, head.transport, head.normals, bounced, view_axes(*camera[:2])[2])
+        image, cover = self._shade(rng, fragments, head.normals, albedo, lighting, hair, view, camera.scale)
         image = cv2.resize(image, (size, size), interpolation=cv2.INTER_AREA)
         image[..., :3] = linear_to_srgb(np.minimum(image[..., :3] / np.maximum(image[..., 3:], 1e-3), 1))
-
-        labels = []
-        for side in SIDES:
-            shown = self._pixels_shown(fragments, side) / (camera.scale * ear_size) ** 2
-            x, y, _ = to_view(canals[side], camera) / _OVERSAMPLING
-            seen_from = azimuth if side == "right" else 180 - azimuth
-            pose = Pose(seen_from, camera.elevation, 0, x, y, camera.scale * ear_size / _OVERSAMPLING)
-            if shown > 60:
-                labels.append(EarLabel.of(self._model, side, pose, ear, is_clear=shown > 520 and side == "right"))
         cover = cv2.resize(cover, (size, size), interpolation=cv2.INTER_AREA)
+        labels = self._labels(head, camera, fragments, size / canvas)
         return Picture((255 * image + 0.5).astype(np.uint8), labels, (255 * cover).astype(np.uint8))
 
-    def _random_ear(self, rng: Generator) -> Array:
-        """More varied than real ears, and like them never quite in the model's span."""
-        shape = np.clip(rng.normal(0, 1.1, PARAMETER_COUNT), -3, 3)
-        further = rng.uniform(0.5, 1.25) * rng.standard_normal(len(self._further_modes), np.float32)
-        ear = self._model.vertices(shape) + self._subdivide @ np.tensordot(further, self._further_modes, 1)
-        return ear + 0.16 * rng.random() * waves(rng, ear, 7, 3)
+    def _labels(self, head: _Head, camera: Pose, fragments: Fragments, zoom: float) -> list[EarLabel]:
+        labels = []
+        for side in SIDES:
+            area = self._pixels_shown(fragments, side) / (camera.scale * head.ear_size) ** 2  # mm squared
+            x, y, _ = to_view(head.canals[side] - head.canals["right"], camera)
+            azimuth = camera.azimuth if side == "right" else 180 - camera.azimuth
+            pose = camera._replace(azimuth=azimuth, x=x, y=y).zoomed(zoom).of_resized(1 / head.ear_size)
+            if area > 60:
+                labels.append(EarLabel.of(self._model, side, pose, head.ear, is_clear=area > 450 and side == "right"))
+        return labels
 
     def _pixels_shown(self, fragments: Fragments, side: Side) -> int:
         """The number of pixels that show this side's pinna."""
@@ -85,6 +117,7 @@ class Studio:
         rng: Generator,
         fragments: Fragments,
         normals: Array,
+        albedo: Array,
         lighting: Lighting,
         hair: Hair,
         view: Array,
@@ -92,7 +125,7 @@ class Studio:
     ) -> tuple[Array, Array]:
         """A linear RGBA picture, its colours multiplied by its alpha, and how far each pixel's skin is covered."""
         size, ear = fragments.width, self._rig.ears["right"]
-        skin = self._painter.sample(rng) * lighting.diffuse
+        skin = albedo * lighting.diffuse + lighting.sheen
         exposure = log_uniform(rng, 0.45, 1.15) / np.percentile(lighting.diffuse[ear][::7, 1], 85)
         exposure *= (0.35 / np.percentile(skin[ear][::7, 1] * exposure, 85)) ** rng.uniform(0, 0.5)
         glossiness = (normals @ lighting.halfway)[:, None]
@@ -104,13 +137,14 @@ class Studio:
             np.moveaxis(layers[..., 6:], 2, 0),
         )
 
-        pores = blotches(rng, size, max(1.2, 0.7 * scale))
+        pores = blotches(rng, size, max(1.2, log_uniform(rng, 0.3, 0.9) * scale))
         freckles = np.maximum(blotches(rng, size, max(1.5, 1.4 * scale)) - rng.uniform(1.2, 5), 0)
         mottle = (
             0.07 * rng.random() * pores + 0.08 * rng.random() * blotches(rng, size, max(2, 3 * scale)) - 0.5 * freckles
         )
+        mottle *= rng.choice([0.15, 1], p=[0.2, 0.8])
         highlight = shine * np.clip(glossiness, 1e-3, 1) ** log_uniform(rng, 8, 90) * (1 + 0.3 * pores)
-        skin = skin * np.exp(mottle)[..., None] + (highlight * log_uniform(rng, 0.015, 0.3))[..., None]
+        skin = skin * np.exp(mottle)[..., None] + (highlight * log_uniform(rng, 0.01, 0.25))[..., None]
 
         strands = strand_texture(rng, hair, size, scale)
         sheen = np.exp(rng.uniform(0.25, 0.8) * strands + 0.35 * blotches(rng, size, 25 * scale))[..., None]
@@ -138,3 +172,15 @@ class Studio:
         across = (columns - np.median(skull[:, 0])) / (scale * rng.uniform(60, 115))
         down = (rows - skull[:, 1].min()) / (scale * rng.uniform(110, 170)) - 1
         return smoothstep(1.05, 0.95, (across**4 + down**4) ** 0.25 + 0.04 * strands)
+
+
+def _camera(rng: Generator, head: _Head, framing: Framing, canvas: int) -> Pose:
+    """The pose of the right ear's canal. Half of the ears are seen from as near as a phone is held."""
+    _, span, middle = _FRAMINGS[framing]
+    azimuth = rng.uniform(*_AZIMUTHS[rng.choice(len(_AZIMUTHS), p=_AZIMUTH_SHARES)])
+    is_far = framing == "head" or not -45 < azimuth < 60 or rng.random() < _FAR_SHARE
+    inverse_distance = rng.uniform(0, 1 / 450) if is_far else rng.uniform(1 / 450, 1 / _NEAREST_MM)
+    scale = canvas / span / (head.ear_size * (1 + 10 * inverse_distance) if framing == "ear" else 1)
+    camera = Pose(azimuth, rng.normal(0, 12), 0, 0, 0, scale, inverse_distance)
+    x, y, _ = canvas / 2 - to_view(single(middle), camera)
+    return camera._replace(x=x, y=y)

@@ -91,10 +91,14 @@ class ResNet18(Backbone):
     def early_layers(self) -> list[nn.Module]:
         return [self.conv1, self.bn1, self.layer1]
 
+    def early_features(self, images: Tensor) -> Tensor:
+        """At stride 4."""
+        # Pooling before the ReLU gives the same values from a quarter of the work.
+        return self.layer1(relu(max_pool2d(self.bn1(self.conv1(self.standardise(images))), 3, 2, 1)))
+
     def forward(self, images: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Features at strides 8, 16 and 32."""
-        # Pooling before the ReLU gives the same values from a quarter of the work.
-        fine = self.layer2(self.layer1(relu(max_pool2d(self.bn1(self.conv1(self.standardise(images))), 3, 2, 1))))
+        fine = self.layer2(self.early_features(images))
         middle = self.layer3(fine)
         return fine, middle, self.layer4(middle)
 

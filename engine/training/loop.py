@@ -34,6 +34,7 @@ class Plan:
     rate_at: Callable[[int], float]
     seed: int
     cpu_loaders: int = 0  # processes that make batches while a CPU trains
+    cpu_bfloat16: bool = False  # used only where the processor has instructions for it
 
 
 class _Batches(Dataset[dict[str, Array]]):
@@ -63,7 +64,9 @@ def optimise(
     if plan.batch % world.size or plan.batch < 2 * world.size:
         raise HeraError(f"A batch of {plan.batch} does not give {world.size} processes an equal share of 2 or more.")
     on_gpu = world.device.type == "cuda"
-    stepper = Stepper(network, world.device, half=on_gpu, distributed=world.size > 1)
+    stepper = Stepper(
+        network, world.device, half=on_gpu or (plan.cpu_bfloat16 and _cpu_has_bfloat16()), distributed=world.size > 1
+    )
     folder.mkdir(parents=True, exist_ok=True)
     done, rows = _resume(folder / CHECKPOINT_FILE, stepper)
     if done > plan.steps:
@@ -91,6 +94,10 @@ def optimise(
             on_checkpoint(step)
             save_at = started + max(_SECONDS_BETWEEN_CHECKPOINTS, (time.monotonic() - started) / _SAVING_SHARE)
     network.cpu().eval()
+
+
+def _cpu_has_bfloat16() -> bool:
+    return bool(torch.cpu._is_avx512_bf16_supported())
 
 
 def _resume(checkpoint: Path, stepper: Stepper) -> tuple[int, list[dict[str, float]]]:

@@ -15,12 +15,23 @@ from ..files import replacing
 from ..pipeline.runtime import NETWORK_FORMAT_VERSION
 
 _HALF_SUFFIX = ".half"
+_BYTES_SUFFIX = ".bytes"
+_SCALES_SUFFIX = ".scales"
+_FEWEST_IN_BYTES = 250_000
 
 
 def export(
-    network: nn.Module, path: Path, inputs: dict[str, tuple[int, ...]], outputs: Sequence[str], any_size: bool = False
+    network: nn.Module,
+    path: Path,
+    inputs: dict[str, tuple[int, ...]],
+    outputs: Sequence[str],
+    any_size: bool = False,
+    in_bytes: bool = False,
 ) -> None:
-    """Kernels are stored in half precision under their own names. ONNX Runtime widens them once, as it loads."""
+    """Kernels keep their own names. They are stored in half precision or, `in_bytes`, as 8 bits and a scale a filter.
+
+    ONNX Runtime widens them once, as it loads.
+    """
     free_axes = {"images": {2: "height", 3: "width"}, outputs[0]: {2: "rows", 3: "columns"}} if any_size else {}
     buffer = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):
@@ -36,9 +47,17 @@ def export(
             dynamo=False,
         )
     model = onnx.load_from_string(buffer.getvalue())
-    for stored in model.graph.initializer:
+    for stored in list(model.graph.initializer):
         values, name = numpy_helper.to_array(stored), stored.name
-        if values.size > 1024:
+        if in_bytes and values.size > _FEWEST_IN_BYTES:
+            scales = np.abs(values).max(tuple(range(1, values.ndim)), keepdims=True) / 127 + 1e-12
+            stored.CopyFrom(numpy_helper.from_array(np.round(values / scales).astype(np.int8), name + _BYTES_SUFFIX))
+            model.graph.initializer.append(numpy_helper.from_array(scales, name + _SCALES_SUFFIX))
+            model.graph.node.insert(0, helper.make_node("Mul", [name + ".whole", name + _SCALES_SUFFIX], [name]))
+            model.graph.node.insert(
+                0, helper.make_node("Cast", [stored.name], [name + ".whole"], to=onnx.TensorProto.FLOAT)
+            )
+        elif values.size > 1024:
             stored.CopyFrom(numpy_helper.from_array(values.astype(np.float16), name + _HALF_SUFFIX))
             model.graph.node.insert(0, helper.make_node("Cast", [stored.name], [name], to=onnx.TensorProto.FLOAT))
     helper.set_model_props(model, {"format_version": str(NETWORK_FORMAT_VERSION)})
@@ -50,6 +69,8 @@ def load_weights(network: nn.Module, path: Path) -> None:
     """Start a network from an exported one."""
     graph = onnx.load(path).graph
     stored = {each.name.removesuffix(_HALF_SUFFIX): numpy_helper.to_array(each) for each in graph.initializer}
+    for name in [name.removesuffix(_BYTES_SUFFIX) for name in stored if name.endswith(_BYTES_SUFFIX)]:
+        stored[name] = stored[name + _BYTES_SUFFIX] * stored[name + _SCALES_SUFFIX]
     # The exporter keeps one copy of equal tensors.
     stored |= {
         node.output[0]: stored[node.input[0]]

@@ -13,6 +13,7 @@ from .paper.presets import PRESETS
 FORMAT_VERSION = 1
 SHIPPED_PRESET = "shipped"
 PRESET_NAMES = (*PRESETS, SHIPPED_PRESET)
+INIT_NAMES = ("imagenet", "shipped")
 _RANGES = {
     "steps": (1, 10**8),
     "batch": (2, 4096),
@@ -32,7 +33,7 @@ class RunSettings:
     rate: float = 2e-4
     image_size: int = 224
     seed: int = 0
-    init: str = "imagenet"
+    init: str = "imagenet"  # or "shipped", or a folder of weights
     renderer: str = "hera"
     model: str | None = None  # a folder with another ear model
     full_basis: str | None = None
@@ -42,6 +43,8 @@ class RunSettings:
         for name, (lowest, highest) in _RANGES.items():
             if (value := getattr(self, name)) is not None and not lowest <= value <= highest:
                 raise HeraError(f"{_option(name)} is from {lowest} to {highest}, not {value}.")
+        if self.init not in INIT_NAMES and self.preset != SHIPPED_PRESET:
+            raise HeraError("--init is imagenet or shipped. A folder of weights goes with --preset shipped.")
         if self.full_basis and self.preset != "paper-no-whitening":
             raise HeraError("--full-basis goes with --preset paper-no-whitening.")
         if self.init == "shipped" and self.preset == "paper-no-whitening":

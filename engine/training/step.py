@@ -4,12 +4,17 @@ from __future__ import annotations
 
 import ctypes
 import platform
+from itertools import cycle
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn.parallel import DistributedDataParallel
 
+from .muon import MuonAdamW
+
 _HEAD_RATE = 3
+_NARROWEST_ORTHOGONALISED = 16
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4  # from glibc's malloc.h
 
 
@@ -25,6 +30,7 @@ class Trainable(nn.Module):
 
     largest_gradient = 20.0
     weight_decay = 0.03
+    is_orthogonalised = False  # whether Muon trains its hidden layers
 
     def losses(self, batch: dict[str, Tensor]) -> dict[str, Tensor]:
         raise NotImplementedError
@@ -45,6 +51,17 @@ class _Scored(nn.Module):
         return {"loss": self.network.total(terms), **{name: term.detach() for name, term in terms.items()}}
 
 
+def _with_muon_groups(network: Trainable, groups: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """The groups without their hidden layers' kernels, and then those kernels, in the same order."""
+    layers = (layer for layer in network.modules() if isinstance(layer, (nn.Conv2d, nn.Linear)))
+    hidden = {layer.weight for layer in layers if min(layer.weight.shape[:2]) >= _NARROWEST_ORTHOGONALISED}
+    return [
+        {"params": [each for each in group["params"] if (each in hidden) == is_hidden], "is_orthogonalised": is_hidden}
+        for is_hidden in (False, True)
+        for group in groups
+    ]
+
+
 class Stepper:
     """AdamW on channels-last weights. With `half`, convolutions run in bfloat16, which needs no loss scaling."""
 
@@ -55,17 +72,19 @@ class Stepper:
         network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
         learning = {name: weight for name, weight in network.named_parameters() if weight.requires_grad}
         self._weights = list(learning.values())
-        groups = [
+        groups: list[dict[str, Any]] = [
             {"params": [each for name, each in learning.items() if ("backbone." in name) == inherited]}
             for inherited in (True, False)
         ]
-        self.optimiser = torch.optim.AdamW(groups, weight_decay=network.weight_decay, foreach=True)
+        if network.is_orthogonalised:
+            groups = _with_muon_groups(network, groups)
+        self.optimiser = MuonAdamW(groups, network.weight_decay, half)
         self._scored = DistributedDataParallel(_Scored(network)) if distributed else _Scored(network)
 
     def __call__(self, batch: dict[str, Tensor], rate: float) -> dict[str, Tensor]:
         """Learn from a batch whose `images` are (B, H, W, 3) bytes. Returns the loss and its terms."""
-        inherited, new = self.optimiser.param_groups
-        inherited["lr"], new["lr"] = rate, _HEAD_RATE * rate
+        for group, factor in zip(self.optimiser.param_groups, cycle((1, _HEAD_RATE))):
+            group["lr"] = factor * rate
         batch = {name: values.to(self._device, non_blocking=True).float() for name, values in batch.items()}
         batch["images"] = batch["images"].permute(0, 3, 1, 2)
         with torch.autocast(self._device.type, torch.bfloat16, enabled=self._half):

@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ..pipeline.settings import Device, Finish, Settings
+from ..pipeline.settings import Device, Finish, ScanSettings, Settings
 
 
 @dataclass(frozen=True)
 class Job:
-    photos: list[str | bytes]  # paths or files' contents. With none, the networks are only loaded
+    inputs: list[str | bytes]  # paths, or photos' files and packed scans. With none, the networks are only loaded
     settings: Settings = field(default_factory=Settings)
     same_ear: bool = False
     formats: tuple[str, ...] = ()
@@ -16,6 +16,11 @@ class Job:
     weights: str | None = None  # None is the worker's own shipped weights
     device: Device = "auto"
     threads: int = 0
+    scan: ScanSettings | None = None  # With these, the inputs are scans and not photos.
+
+    @property
+    def kind(self) -> str:
+        return "scan" if self.scan else "photo"
 
     def after_a_crash(self) -> "Job":
         """A driver may have been the cause, so a GPU that was not insisted on is left out."""
@@ -23,12 +28,16 @@ class Job:
 
     @classmethod
     def from_fields(cls, fields: dict[str, Any]) -> "Job":
-        job = cls(**fields)
-        return replace(job, settings=Settings(**fields["settings"]), finish=Finish(**fields["finish"]))
+        scan = fields["scan"] and ScanSettings(**fields["scan"])
+        return replace(
+            cls(**fields), settings=Settings(**fields["settings"]), finish=Finish(**fields["finish"]), scan=scan
+        )
 
 
 @dataclass
-class PhotoResult:
+class Outcome:
+    """Of one photo or scan."""
+
     status: str  # ok, no_ear or error
     message: str = ""
     ears: list[dict[str, Any]] = field(default_factory=list)  # records
@@ -39,8 +48,8 @@ class PhotoResult:
 @dataclass(frozen=True)
 class Result:
     device: str
-    photos: list[PhotoResult]
+    outcomes: list[Outcome]
 
     @classmethod
     def from_fields(cls, fields: dict[str, Any]) -> "Result":
-        return cls(fields["device"], [PhotoResult(**each) for each in fields["photos"]])
+        return cls(fields["device"], [Outcome(**each) for each in fields["outcomes"]])

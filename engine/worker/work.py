@@ -11,8 +11,8 @@ from ..export.formats import MESH_FORMATS, VIEW_FORMATS
 from ..model.ear import Ear
 from ..pipeline.photo import read_photo
 from ..pipeline.reconstructor import Progress, Reconstructor, unreported
-from ..pipeline.settings import SHIPPED_WEIGHTS
-from .job import Job, PhotoResult, Result
+from ..pipeline.settings import SHIPPED_WEIGHTS, ScanSettings
+from .job import Job, Outcome, Result
 
 _load = lru_cache(maxsize=2)(Reconstructor)
 
@@ -21,13 +21,17 @@ def work(job: Job, progress: Progress = unreported) -> Result:
     """A fault of one photo is in its result. HeraError is raised only if no photo could be done."""
     progress(0.15, "Loading the networks")
     reconstructor = _load(Path(job.weights or SHIPPED_WEIGHTS), job.device, job.threads)
-    results, photos = [PhotoResult("no_ear", "No ear was found.") for _ in job.photos], {}
-    for number, source in enumerate(job.photos):
+    if job.scan:
+        return Result(
+            reconstructor.device, [_fit_scan(reconstructor, each, job, job.scan, progress) for each in job.inputs]
+        )
+    results, photos = [Outcome("no_ear", "No ear was found.") for _ in job.inputs], {}
+    for number, source in enumerate(job.inputs):
         progress(0.3, "Reading the photo")
         try:
             photos[number] = read_photo(source)
         except HeraError as error:
-            results[number] = PhotoResult("error", str(error))
+            results[number] = Outcome("error", str(error))
     try:
         if job.same_ear:
             ears = reconstructor.same_ear(list(photos.values()), job.settings, progress)
@@ -42,13 +46,11 @@ def work(job: Job, progress: Progress = unreported) -> Result:
                 for ear in reconstructor.every_ear(photo, job.settings, progress):
                     _deliver(job, [(results[number], photo, ear)])
     except HeraError as error:
-        results = [
-            PhotoResult("error", str(error)) if number in photos else each for number, each in enumerate(results)
-        ]
+        results = [Outcome("error", str(error)) if number in photos else each for number, each in enumerate(results)]
     return Result(reconstructor.device, results)
 
 
-def _deliver(job: Job, views: list[tuple[PhotoResult, Image.Image, Ear]]) -> None:
+def _deliver(job: Job, views: list[tuple[Outcome, Image.Image, Ear]]) -> None:
     """Add one ear to the result of each photo that shows it. Its meshes go with the first."""
     for result, photo, ear in views:
         result.status, result.message = "ok", ""
@@ -58,6 +60,35 @@ def _deliver(job: Job, views: list[tuple[PhotoResult, Image.Image, Ear]]) -> Non
         )
     if views:
         asset, first = Asset.from_photos([view[1:] for view in views], job.finish), views[0][0]
-        for name in filter(MESH_FORMATS.__contains__, job.formats):
-            first.files[-1][name] = MESH_FORMATS[name].content(asset)
-            first.companions |= MESH_FORMATS[name].companions(asset)
+        _add_meshes(job, first, asset)
+
+
+def _add_meshes(job: Job, outcome: Outcome, asset: Asset) -> None:
+    """To the files of the outcome's last ear."""
+    for name in filter(MESH_FORMATS.__contains__, job.formats):
+        outcome.files[-1][name] = MESH_FORMATS[name].content(asset)
+        outcome.companions |= MESH_FORMATS[name].companions(asset)
+
+
+def _fit_scan(
+    reconstructor: Reconstructor, source: str | bytes, job: Job, settings: ScanSettings, progress: Progress
+) -> Outcome:
+    from ..scans.fitting import fit_scan
+    from ..scans.paint import painted
+    from ..scans.reading import read_with_colours
+    from ..scans.scan import Scan
+
+    outcome = Outcome("ok")
+    try:
+        progress(0.25, "Reading the scan")
+        scan, coats = (Scan.unpacked(source), []) if isinstance(source, bytes) else read_with_colours(Path(source))
+        progress(0.4, "Finding and fitting its ears")
+        for bare in fit_scan(reconstructor, scan, settings):
+            ear, texture = painted(bare, coats, job.finish.texture_size)
+            outcome.ears.append(ear.to_record())
+            outcome.files.append({})
+            _add_meshes(job, outcome, Asset.textured(ear, texture))
+    except (HeraError, OSError) as error:
+        return Outcome("error", str(error))
+    which = f"{settings.side} ear" if settings.side else "ear"
+    return outcome if outcome.ears else Outcome("no_ear", f"No {which} was found in the mesh.")

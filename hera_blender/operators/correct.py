@@ -4,7 +4,7 @@ from pathlib import Path
 
 import bpy
 from bpy.props import BoolProperty, FloatVectorProperty, IntProperty
-from bpy_extras.view3d_utils import region_2d_to_origin_3d
+from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Vector
 
 from ..engine.errors import HeraError
@@ -22,9 +22,11 @@ def photo_pixel(context: bpy.types.Context, event: bpy.types.Event) -> Vector:
     _, record, number = viewed(context)
     camera, size = context.space_data.camera, Vector(record.views[number].size)  # type: ignore[attr-defined]
     region = next(each for each in context.area.regions if each.type == "WINDOW")
-    mouse = (event.mouse_x - region.x, event.mouse_y - region.y)
-    x, y, _ = camera.matrix_world.normalized().inverted() @ region_2d_to_origin_3d(region, region.data, mouse)
-    return size / 2 + Vector((x, -y)) * max(size.x, size.y) / camera.data.ortho_scale
+    # The photo's longer side spans the longer side of the camera's frame.
+    corners = [camera.matrix_world.normalized() @ each for each in camera.data.view_frame(scene=context.scene)]
+    first, opposite = (location_3d_to_region_2d(region, region.data, corners[index]) for index in (0, 2))
+    x, y = Vector((event.mouse_x - region.x, event.mouse_y - region.y)) - (first + opposite) / 2
+    return size / 2 + Vector((x, -y)) * max(size.x, size.y) / max(map(abs, first - opposite))
 
 
 def show_photo(context: bpy.types.Context, ear: bpy.types.Object, record: Record, number: int) -> None:

@@ -52,7 +52,7 @@ class HERA_OT_add_other_ear(OnActiveEar):
 
         if self.index >= len(record.ears):
             raise HeraError(f"The photo has no ear number {self.index}.")
-        other = Ear.from_record(record.ears[self.index], session.model(session.weights()))
+        other = Ear.from_record(record.ears[self.index], session.model_with_id(record.ears[self.index]["model"]))
         add_ear(context, [(photo_for(ear, record, 0), other)], settings(context).finish(), record.ears, self.index)
 
 

@@ -79,7 +79,8 @@ class HERA_OT_export(OnActiveEar):
         asset = Asset(read_scaled_ear(ear, record), make_texture=lambda: Photo.of(texture).picture if texture else None)
         path.parent.mkdir(parents=True, exist_ok=True)
         if kind == "CSV":
-            write_whole(path, measures_csv([(record.views[0].name, asset.ear.to_record())]))
+            row = record.ear | asset.ear.measured_record() | {"side": record.side, "estimated": record.ear["estimated"]}
+            write_whole(path, measures_csv([(record.views[0].name, row)]))
         elif kind == "FBX":
             write_whole(path, fbx(asset))
         else:

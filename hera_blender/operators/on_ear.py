@@ -41,7 +41,10 @@ class OnActiveEar(bpy.types.Operator):
 def photo_for(ear: bpy.types.Object, record: Record, number: int) -> Photo:
     """One of the ear's photos, read and checked."""
     if number >= len(record.views) or not (image := photo_of(mesh_of(ear), number)):
-        raise HeraError("This ear has no such photo. A mirrored ear has none: work on the first, and mirror it again.")
+        raise HeraError(
+            "This ear has no such photo. An ear from a scan has none. Nor has a mirrored ear: work on the first, "
+            "and mirror it again."
+        )
     photo, view = Photo.of(image), record.views[number]
     try:
         size = list(photo.picture.size)

@@ -37,6 +37,7 @@ class HERA_OT_set_size(OnActiveEar):
         self.layout.prop(self, "millimetres", text="Distance (mm)" if any(self.points) else "Height (mm)")
 
     def act(self, context: bpy.types.Context, ear: bpy.types.Object, record: Record) -> None:
+        from ..engine.geometry.camera import Pose
         from ..engine.pipeline.settings import Settings
         from ..scene.cameras import aim_all
         from ..scene.landmark_rig import carriers
@@ -55,7 +56,7 @@ class HERA_OT_set_size(OnActiveEar):
             mesh_of(obj).update()
 
         def rescaled(pose: list[float]) -> list[float]:
-            return [*pose[:5], pose[5] / factor]
+            return list(Pose(*pose).of_resized(factor))
 
         views = [
             replace(each, pose=rescaled(each.pose), fitted_pose=rescaled(each.fitted_pose)) for each in record.views

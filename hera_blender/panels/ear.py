@@ -140,7 +140,7 @@ class HERA_PT_measure(_Job):
     bl_label = "Measure"
 
     def draw_ear(self, context: bpy.types.Context, ear: Any, record: Record) -> None:
-        from ..engine.model.measures import LENGTHS, NAMES, UNSEEN
+        from ..engine.model.measures import LENGTHS, NAMES
         from ..scene.reading import read_scaled_ear
 
         layout = self.layout
@@ -158,13 +158,18 @@ class HERA_PT_measure(_Job):
             return
         column = layout.column(align=True)
         column.scale_y = 0.85
+        estimated = record.ear["estimated"]
         for name, value in read.measures.items():
-            cells, is_length = column.split(factor=0.69), name in LENGTHS
-            cells.label(text=f"{name.replace('theta', 'θ')} {NAMES[name]}")
-            is_assumed = is_length and not read.is_measured
-            cells.label(text=f"{'~' * is_assumed}{value:.1f}{' mm' if is_length else '°'}{' *' * (name in UNSEEN)}")
-        notes = "~ The scale is assumed. " * (not read.is_measured) + "* A photo cannot see this: it is an estimate."
-        paragraph(layout, context, notes)
+            is_length = name in LENGTHS
+            text = f"~{value:.1f}" if is_length and not read.is_measured else f"{value:.1f}"
+            if name in read.errors:
+                text += f" ± {read.errors[name]:.1f}"
+            cells = column.split(factor=0.56 if read.errors else 0.69)
+            cells.label(text=f"{name.replace('theta', 'θ')} {NAMES[name]}{' *' if name in estimated else ''}")
+            cells.label(text=text + (" mm" if is_length else "°"))
+        notes = ["± The usual error on scanned ears."] if read.errors else []
+        notes += [] if read.is_measured else ["~ The scale is assumed."]
+        paragraph(layout, context, " ".join([*notes, "* This cannot be seen: it is an estimate."]))
 
 
 class HERA_PT_attached(HeraPanel):

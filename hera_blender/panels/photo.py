@@ -53,3 +53,13 @@ class HERA_PT_options(HeraPanel):
         more.enabled = bool(panel.photo)
         more.operator("hera.add_photos", icon="ADD")
         layout.operator("hera.mark_box", icon="SELECT_SET")
+
+
+class HERA_PT_scan(HeraPanel):
+    bl_label = "From a Scan Instead"
+    bl_parent_id = "HERA_PT_photo"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: bpy.types.Context) -> None:
+        self.layout.prop(settings(context), "scan")
+        self.layout.operator("hera.fit_scan", icon="MOD_SHRINKWRAP")

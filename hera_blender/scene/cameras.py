@@ -3,7 +3,6 @@
 import math
 
 import bpy
-import numpy as np
 from mathutils import Matrix
 
 from ..engine.geometry.camera import Pose, view_axes
@@ -11,7 +10,8 @@ from .arrays import model_to_object
 from .record import Record, View, mesh_of, photo_of
 from .viewed import VIEW_KEY
 
-_DISTANCE_MM = 150
+_ORTHOGRAPHIC_DISTANCE_MM = 150
+_FARTHEST_MM = 20_000  # Beyond it, perspective moves no point of an ear by a thousandth of its length.
 # For each EXIF orientation: whether the stored picture is first mirrored, and then its quarter turns clockwise.
 _UPRIGHT = {2: (True, 0), 3: (False, 2), 4: (True, 2), 5: (True, 3), 6: (False, 1), 7: (True, 1), 8: (False, 3)}
 
@@ -21,7 +21,7 @@ def camera_of(ear: bpy.types.Object, record: Record, number: int) -> bpy.types.O
     camera = next((child for child in ear.children if child.type == "CAMERA" and child.get(VIEW_KEY) == number), None)
     if camera is None:
         lens = bpy.data.cameras.new(record.views[number].name)
-        lens.type, lens.show_passepartout, lens.display_size = "ORTHO", False, 10 * record.per_mm
+        lens.show_passepartout, lens.display_size = False, 10 * record.per_mm
         camera = bpy.data.objects.new(lens.name, lens)
         camera.parent, camera.hide_select, camera[VIEW_KEY] = ear, True, number
         ear.users_collection[0].objects.link(camera)
@@ -35,12 +35,22 @@ def aim(camera: bpy.types.Object, ear: bpy.types.Object, record: Record) -> None
     pose, lens = Pose(*view.pose), camera.data
     assert isinstance(lens, bpy.types.Camera)
     axes = view_axes(*pose[:3], record.side) @ model_to_object(record.side)
-    middle = np.r_[(np.array(view.size) / 2 - pose[3:5]) / pose.scale, _DISTANCE_MM] @ axes * record.per_mm
-    camera.matrix_basis = Matrix.Translation(middle) @ Matrix((axes * [[1], [-1], [1]]).T.tolist()).to_4x4()
+    is_orthographic = pose.inverse_distance < 1 / _FARTHEST_MM
+    distance = _ORTHOGRAPHIC_DISTANCE_MM if is_orthographic else 1 / pose.inverse_distance
+    turn = Matrix((axes * [[1], [-1], [1]]).T.tolist()).to_4x4()
+    camera.matrix_basis = Matrix.Translation(axes[2] * distance * record.per_mm) @ turn
+
+    # The camera looks at the canal, and its frame is shifted to the photo's.
+    longer = max(view.size)
+    lens.type = "ORTHO" if is_orthographic else "PERSP"
+    lens.shift_x = (view.size[0] / 2 - pose.x) / longer
+    lens.shift_y = (pose.y - view.size[1] / 2) / longer
+    lens.lens = lens.sensor_width * pose.scale * distance / longer
     # A camera takes no scale from its parent.
     per_mm = record.per_mm * ear.matrix_world.median_scale
-    lens.ortho_scale = max(view.size) / pose.scale * per_mm
-    lens.clip_start, lens.clip_end = _DISTANCE_MM / 2 * per_mm, 2 * _DISTANCE_MM * per_mm
+    lens.ortho_scale = longer / pose.scale * per_mm
+    lens.clip_start = distance / 4 * per_mm
+    lens.clip_end = (distance + _ORTHOGRAPHIC_DISTANCE_MM) * per_mm
 
 
 def aim_all(ear: bpy.types.Object, record: Record) -> None:

@@ -2,30 +2,36 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import bpy
 import numpy as np
 from mathutils import Matrix, Vector
+from PIL import Image
 
 from ..engine.export.asset import encoded
 from ..engine.finishing.texture import bake
 from ..engine.geometry.arrays import srgb_to_linear
-from ..engine.geometry.camera import other_side, view_axes
+from ..engine.geometry.camera import Pose, other_side, view_axes
+from ..engine.geometry.transforms import affine
 from ..engine.model import features
 from ..engine.model.ear import KEY_NAMES, Ear
 from ..engine.model.frames import CANAL_OFFSET_MM, HEAD_TO_BLENDER, canal_position
+from ..engine.model.scanned_ear import SIDE_VIEW_SIZE, ScannedEar
 from ..engine.pipeline.settings import Finish
 from ..photos import Photo
 from . import view
 from .arrays import model_to_object
 from .cameras import camera_of
 from .landmark_rig import add_landmarks
-from .material import COLOURS, packed_image, skin_material, skin_of
+from .material import COLOURS, packed_image, skin_material, skin_of, texture_of
 from .reading import PARTS, is_whole
 from .record import Record, View, forget, mesh_of, photo_of, set_photo
 from .selection import make_active
 from .shape_keys import morphable_object
+
+if TYPE_CHECKING:
+    from ..engine.scans.paint import Coat
 
 _SHOWN_FROM_AZIMUTH = 25
 
@@ -45,27 +51,55 @@ def add_ear(
              each.landmark_vertices.tolist(), list(each.covered))
         for photo, each in seen
     ]  # fmt: skip
-    record = Record(
-        others or [ear.to_record()], index, ear.side, ear.is_measured, per_mm, [], [], [], [], views, [0] * 40
-    )
-    obj, record = _ear_object(ear, record)
-    mesh_of(obj).materials.append(skin_material(tuple(srgb_to_linear(ear.colours).mean(0)), per_mm, texture))
+    obj, record = _skinned_object(ear, others or [ear.to_record()], index, per_mm, views, texture)
     obj.location = context.scene.cursor.location + Vector(per_mm * HEAD_TO_BLENDER @ canal_position(ear.side))
     for number, (photo, _) in enumerate(seen):
         set_photo(mesh_of(obj), number, photo.as_image())
-    _join_scene(context, obj, record)
+    _present(context, obj, record, ear)
+    return obj
 
-    to_object = model_to_object(ear.side)
-    middle = (ear.surface.min(0) + ear.surface.max(0)) / 2 @ to_object * per_mm
-    to_viewer = view_axes(_SHOWN_FROM_AZIMUTH, 0)[2] @ to_object
-    view.frame(context, obj.location + Vector(middle), Vector(to_viewer), ear.height * per_mm)
-    view.show_colours(context, texture is not None)
+
+def add_scanned_ear(
+    context: bpy.types.Context, ear: ScannedEar, coats: "list[Coat]", finish: Finish, is_on_scan: bool
+) -> bpy.types.Object:
+    """On its scan, in the scan's unit, or else as `add_ear` would place it. It ends up active."""
+    from ..engine.scans.paint import painted
+
+    ear, picture = painted(ear, coats, finish.texture_size)
+    to_world = ear.to_scan if is_on_scan else affine(0.001 / context.scene.unit_settings.scale_length * HEAD_TO_BLENDER)
+    per_mm = float(np.linalg.norm(to_world[:3, 0]))
+    side_view = View("Scan", list(SIDE_VIEW_SIZE), 1, list(ear.pose), list(ear.pose), ear.model.landmarks.tolist(), [])
+    obj, record = _skinned_object(ear, [ear.to_record()], 0, per_mm, [side_view], picture and _packed(picture))
+    obj.matrix_world = Matrix((to_world @ affine(HEAD_TO_BLENDER.T / per_mm, canal_position(ear.side))).tolist())
+    _present(context, obj, record, ear)
     return obj
 
 
 def baked_texture(seen: Sequence[tuple[Photo, Ear]], finish: Finish) -> bpy.types.Image:
-    texture = bake([(photo.picture, ear) for photo, ear in seen], finish.texture_size, finish.evenness)
+    return _packed(bake([(photo.picture, ear) for photo, ear in seen], finish.texture_size, finish.evenness))
+
+
+def _packed(texture: Image.Image) -> bpy.types.Image:
     return packed_image("Ear Texture", encoded(texture, "PNG", compress_level=1))
+
+
+def _skinned_object(
+    ear: Ear, ears: list[dict[str, Any]], index: int, per_mm: float, views: list[View], texture: bpy.types.Image | None
+) -> tuple[bpy.types.Object, Record]:
+    record = Record(ears, index, ear.side, ear.is_measured, per_mm, [], [], [], [], views, [0] * 40)
+    obj, record = _ear_object(ear, record)
+    mesh_of(obj).materials.append(skin_material(tuple(srgb_to_linear(ear.colours).mean(0)), per_mm, texture))
+    return obj, record
+
+
+def _present(context: bpy.types.Context, obj: bpy.types.Object, record: Record, ear: Ear) -> None:
+    """Put a new ear in the scene, and turn the viewport to it."""
+    _join_scene(context, obj, record)
+    to_object = model_to_object(ear.side)
+    middle = (ear.surface.min(0) + ear.surface.max(0)) / 2 @ to_object * record.per_mm
+    to_viewer = obj.matrix_basis.to_3x3() @ Vector(view_axes(_SHOWN_FROM_AZIMUTH, 0)[2] @ to_object)
+    view.frame(context, obj.matrix_basis @ Vector(middle), to_viewer, ear.height * record.per_mm)
+    view.show_colours(context, texture_of(skin_of(obj)) is not None)
 
 
 def add_low_poly(context: bpy.types.Context, source: bpy.types.Object, record: Record, ear: Ear) -> None:
@@ -96,7 +130,8 @@ def add_mirrored(context: bpy.types.Context, source: bpy.types.Object, record: R
 
     # No photo shows this ear, but a view in which to move its landmarks is still of use.
     first = record.views[0]
-    pose = (np.array(first.pose) * [1, 1, -1, -1, 1, 1] + [0, 0, 0, first.size[0], 0, 0]).tolist()
+    seen = Pose(*first.pose)
+    pose = list(seen._replace(roll=-seen.roll, x=first.size[0] - seen.x))
     views = [replace(first, pose=pose, fitted_pose=pose, pins={})]
     record = replace(record, ears=[record.ear], index=0, side=side, views=views, correction=[0] * 40)
     forget(mesh)

@@ -1,6 +1,7 @@
 """The formats that only Blender can write."""
 
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -9,11 +10,10 @@ import bpy
 from ..engine.errors import HeraError
 from ..engine.export.asset import Asset
 from ..engine.geometry.arrays import srgb_to_linear
-from ..engine.model.ear import KEY_NAMES, Ear
+from ..engine.model.ear import KEY_NAMES
 from ..engine.model.frames import HEAD_TO_BLENDER, canal_position
 from ..engine.pipeline.settings import Finish
-from ..photos import Photo
-from .ear_object import add_ear, add_low_poly, add_mirrored, plain_object
+from .ear_object import add_low_poly, add_mirrored, plain_object
 from .material import skin_material
 from .reading import read_ear
 from .record import active_ear, mesh_of
@@ -48,10 +48,10 @@ def fbx(asset: Asset) -> bytes:
         bpy.data.batch_remove(made)
 
 
-def blend(seen: list[tuple[Photo, Ear]], finish: Finish) -> bytes:
+def blend(add_ear: Callable[[], bpy.types.Object], finish: Finish) -> bytes:
     """This empties the open file, so it is only for the command line."""
     bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-    obj = add_ear(bpy.context, seen, finish)
+    obj = add_ear()
     for is_wanted, derive in (
         (finish.low_poly, lambda source, record: add_low_poly(bpy.context, source, record, read_ear(source, record))),
         (finish.mirror, lambda source, record: add_mirrored(bpy.context, source, record)),

@@ -41,25 +41,40 @@ def material_at(obj: bpy.types.Object, polygons: Array) -> bpy.types.Material | 
 
 def corner_colours(mesh: bpy.types.Mesh, material: bpy.types.Material | None, corners: Array) -> Array:
     """Linear, from the image or the attribute behind the base colour, or else its value."""
-    shader = node_of(material, "BSDF_PRINCIPLED")
-    source = _colour_source(shader.inputs["Base Color"]) if shader else None
+    shader, source = node_of(material, "BSDF_PRINCIPLED"), colour_source(material)
     if source and source.type == "TEX_IMAGE" and mesh.uv_layers:
         image, uvs = source.image, fetch(rendered_uvs(mesh).uv, "vector", 2)[corners] % 1
-        pixels = np.empty((image.size[1], image.size[0], image.channels), np.float32)
-        image.pixels.foreach_get(pixels.ravel())
-        colours = np.broadcast_to(sampled(pixels, uvs * image.size)[:, :3], (len(corners), 3))
+        colours = np.broadcast_to(sampled(image_pixels(image), uvs * image.size)[:, :3], (len(corners), 3))
         return colours if image.is_float else srgb_to_linear(colours)
-    name = (
-        getattr(source, "layer_name", getattr(source, "attribute_name", "")) or mesh.color_attributes.active_color_name
-    )
-    layer: Any = mesh.color_attributes.get(name) if source or not material else None
-    if layer:
-        places = fetch(mesh.loops, "vertex_index", 1, np.int32)[corners] if layer.domain == "POINT" else corners
-        return fetch(layer.data, "color", 4)[places, :3]
+    if (source or not material) and (painted := attribute_colours(mesh, source, corners)) is not None:
+        return painted
     plain = (
         shader.inputs["Base Color"].default_value if shader else material.diffuse_color if material else _BLENDERS_GREY
     )
     return np.tile(np.array(plain)[:3], (len(corners), 1))
+
+
+def image_pixels(image: bpy.types.Image) -> Array:
+    """(H, W, C), from the bottom row up."""
+    pixels = np.empty((image.size[1], image.size[0], image.channels), np.float32)
+    image.pixels.foreach_get(pixels.ravel())  # type: ignore[attr-defined]
+    return pixels
+
+
+def attribute_colours(mesh: bpy.types.Mesh, source: Any, corners: Array) -> Array | None:
+    """Linear, from the colour attribute that the node `source` names, or else from the active one."""
+    name = getattr(source, "layer_name", getattr(source, "attribute_name", ""))
+    layer: Any = mesh.color_attributes.get(name or mesh.color_attributes.active_color_name)
+    if not layer:
+        return None
+    places = fetch(mesh.loops, "vertex_index", 1, np.int32)[corners] if layer.domain == "POINT" else corners
+    return fetch(layer.data, "color", 4)[places, :3]
+
+
+def colour_source(material: bpy.types.Material | None) -> Any:
+    """The image or attribute node behind the base colour, if there is one."""
+    shader = node_of(material, "BSDF_PRINCIPLED")
+    return _colour_source(shader.inputs["Base Color"]) if shader else None
 
 
 def rendered_uvs(mesh: bpy.types.Mesh) -> bpy.types.MeshUVLoopLayer:

@@ -58,7 +58,8 @@ def read_ear(obj: bpy.types.Object, record: Record, view: int = 0) -> Ear:
     ear = Ear(
         model, record.side, record.ear["confidence"], Pose(*seen.pose), shape, no_colour, Detail(NO_DETAIL, detail)
     )
-    return replace(ear, covered=tuple(seen.covered), is_measured=record.is_measured)
+    error_bars = record.ear.get("error_bars", {})
+    return replace(ear, covered=tuple(seen.covered), is_measured=record.is_measured, error_bars=error_bars)
 
 
 def read_scaled_ear(obj: bpy.types.Object, record: Record) -> Ear:

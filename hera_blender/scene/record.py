@@ -1,13 +1,13 @@
 """What an ear remembers of its reconstruction, as custom properties of its mesh."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any, Literal
 
 import bpy
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _KEY, _PHOTO_KEY = "hera", "hera photo {}"
 
 
@@ -18,7 +18,7 @@ class View:
     name: str
     size: list[int]  # of the upright photo
     orientation: int  # EXIF's, which Blender ignores
-    pose: list[float]
+    pose: list[float]  # Format 1 has no inverse distance.
     fitted_pose: list[float]  # before any pin
     landmarks: list[int]  # vertices; those of the outline depend on the view
     covered: list[int]
@@ -45,7 +45,7 @@ class Record:
         return self.ears[self.index]
 
     def store(self, mesh: bpy.types.Mesh) -> None:
-        mesh[_KEY] = json.dumps(self, default=vars)
+        mesh[_KEY] = json.dumps(replace(self, format_version=FORMAT_VERSION), default=vars)
 
 
 def record_of(obj: bpy.types.Object | None) -> Record | None:

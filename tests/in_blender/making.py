@@ -102,7 +102,7 @@ def check_several_photos_share_one_ear():
 
 def check_a_newer_or_damaged_record_leaves_a_plain_mesh():
     ear = reconstruct()
-    for stored in (ear.data["hera"].replace('"format_version": 1', '"format_version": 99'), "{}", "notes"):
+    for stored in (ear.data["hera"].replace('"format_version": 2', '"format_version": 99'), "{}", "notes"):
         ear.data["hera"] = stored
         assert not bpy.ops.hera.refit.poll()
 

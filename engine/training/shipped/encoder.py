@@ -53,7 +53,7 @@ class Encoder(Trainable):
     def _encode(self, crops: Tensor) -> tuple[Encoding, Tensor]:
         stages = self.backbone(crops)
         fine, middle, coarse = (lateral(stage) for lateral, stage in zip(self.laterals, stages, strict=True))
-        features = self.refine(fine + doubled(middle + doubled(coarse)) + self.place)
+        features = self.refine(fine + doubled(middle + doubled(coarse)) + self.place.to(fine.dtype))
         code = self.code(self.summary(coarse)).float() * self.code_spread + self.code_mean
         presence = self.presence(stages[-1].mean((2, 3)))[:, 0].float()
         logits, sigma_maps = (

@@ -54,7 +54,7 @@ class EncoderBatches:
         column, row = np.clip(points.astype(int), 0, CROP_SIZE - 1).T
         colour = self._to_colour @ (image[row, column].ravel() / 255 - self._colour_mean)
         shape = self._model.nearest_shape(ear.surface[self._model.dense_points])
-        return image, 1, points, np.r_[window.pose_to_crop(ear.pose), shape, np.clip(colour, -4, 4)]
+        return image, 1, points, np.r_[window.pose_to_crop(ear.pose)[:6], shape, np.clip(colour, -4, 4)]
 
     def _not_ear(self, rng: Generator) -> tuple[Array, float, Array, Array]:
         picture, ear = self._choose(rng)

@@ -2,53 +2,72 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
-from scipy.interpolate import RBFInterpolator
-from tqdm import tqdm
 
-from ...geometry.arrays import Array, distance_to_polyline, smoothstep
-from ...geometry.camera import to_view, view_axes
-from ...model.detail import NO_DETAIL, detailed
+from ...geometry.arrays import Array
+from ...model.detail import detailed
 from ...model.ear_model import EarModel
-from ...model.landmarks import CHAINS
 from ...modelling.photo_fits import PhotoFit
+from ...parallel import on_every_core
 from ...pipeline.crop import Window
-from ...pipeline.fit import Evidence, Fit, fit_together
+from ...pipeline.fit import Fit
 from ...pipeline.photo import read_one_of_many
-from ...pipeline.runtime import Runtime
+from ...pipeline.reconstructor import Reconstructor
 from ...pipeline.search import Finding, find_ears
 from ...pipeline.settings import Settings
-from ...pipeline.shaping import first_fit, fit_detail, refined
+from ...pipeline.shaping import close_fit, first_fit
 from .real_photos import FAIRFACE, LONDON, photos_in
 
 # An ear's length over the photo's height. Both collections frame the head alike in every photo.
 _EAR_LENGTHS = {LONDON: (0.09, 0.2), FAIRFACE: (0.17, 0.55)}
 _LEAST_TURN = 20  # degrees between two views of an ear, for them to show its depth
-_COPY_SD_MM = 0.4
-_EDGE_MM = 1.3
-_BETWEEN_VIEWS = 20  # degrees of azimuth, midway between the profiles and the three-quarter views
+_SEARCH_SIDE = 256  # Every ear here is large, so the search can start from a small copy.
+_COPY_SD_MM = 0.1
 
-Views = list[tuple[str, Finding]]  # photos of one ear, relative to the data folder
-
-
-def sight_ears(runtime: Runtime, data: Path) -> list[Views]:
-    """Each ear that agrees with what its collection is known to show."""
-    ears: dict[tuple[str, str], Views] = defaultdict(list)
-    for folder in (LONDON, FAIRFACE):
-        for path in tqdm(photos_in(data, folder), f"Searching {folder}", mininterval=2):
-            photo, name = read_one_of_many(path), path.relative_to(data).as_posix()
-            # Every ear here is large, so the search can start from a small copy.
-            for finding in find_ears(runtime, photo, Settings(), long_side=256):
-                window = finding.sighting.ear_window
-                if _is_plausible(window, folder, path.name, photo.height):
-                    sitter = path.name.partition("_")[0] if folder == LONDON and _is_clear(finding) else name
-                    ears[sitter, window.side].append((name, finding))
-    return list(ears.values())
+_teacher = cache(partial(Reconstructor, device="cpu", threads=1))
 
 
-def _is_plausible(window: Window, folder: str, name: str, height: int) -> bool:
+def label_photos(weights: Path, data: Path) -> list[PhotoFit]:
+    """Each ear that agrees with what its collection is known to show, in the full basis of the model in `weights`."""
+    sitters = defaultdict(list)
+    for path in photos_in(data, LONDON):
+        sitters[path.name.partition("_")[0]].append(path)
+    people = [*sitters.values(), *([path] for path in photos_in(data, FAIRFACE))]
+    labelled = on_every_core(partial(_label_person, weights, data), people, "Labelling photos")
+    return [each for person in labelled for each in person]
+
+
+def _label_person(weights: Path, data: Path, paths: list[Path]) -> list[PhotoFit]:
+    teacher = _teacher(weights)
+    photos = {path.relative_to(data).as_posix(): read_one_of_many(path) for path in paths}
+    ears: dict[tuple[str, str], list[tuple[str, Finding]]] = defaultdict(list)
+    for name, photo in photos.items():
+        for finding in find_ears(teacher.runtime, photo, Settings(), _SEARCH_SIDE):
+            window = finding.sighting.ear_window
+            if _is_plausible(window, name, photo.height):
+                # An unclear view is fitted on its own, so that it cannot spoil the others.
+                ears[window.side, "" if _is_clear(finding) else name].append((name, finding))
+
+    labels = []
+    for views in ears.values():
+        sightings = [finding.sighting for _, finding in views]
+        shaped = first_fit(teacher.model, sightings)
+        fits = shaped.fits
+        if is_clear := _is_clear(views[0][1]):
+            fits, _ = close_fit(teacher.runtime, teacher.model, [photos[name] for name, _ in views], sightings, shaped)
+        has_depth = bool(np.ptp([each.pose.azimuth for each in fits]) > _LEAST_TURN)
+        for (name, _), sighting, fitted in zip(views, sightings, fits, strict=True):
+            shape = np.pad(fitted.shape, (0, len(teacher.model.all_cage_modes) - len(fitted.shape)))
+            fit = Fit(fitted.pose, shape)
+            labels.append(PhotoFit(name, sighting.window.side, fit, sighting.blur, is_clear, has_depth))
+    return labels
+
+
+def _is_plausible(window: Window, photo: str, height: int) -> bool:
+    folder, _, name = photo.rpartition("/")
     shortest, longest = _EAR_LENGTHS[folder]
     if folder == LONDON and "front" not in name:
         side_fits = window.side in name
@@ -61,44 +80,16 @@ def _is_clear(finding: Finding) -> bool:
     return finding.belief > 0.5 and finding.sighting.blur < 0.03
 
 
-def fit_ears(runtime: Runtime, model: EarModel, ears: list[Views], data: Path) -> tuple[list[PhotoFit], Array]:
-    """Every photo's fit, and the (E, N, 3) dense points of the ears that were seen from several sides."""
-    fits, real_ears = [], []
-    for views in tqdm(ears, "Fitting", mininterval=2):
-        sightings = [finding.sighting for _, finding in views]
-        shaped = first_fit(model, sightings)
-        if _is_clear(views[0][1]):
-            photos = [read_one_of_many(data / name) for name, _ in views]
-            shaped = refined(runtime, model, photos, sightings, shaped)
-        is_whole = np.ptp([each.pose.azimuth for each in shaped.fits]) > _LEAST_TURN
-        if is_whole:
-            real_ears.append(shaped.surface(model)[model.dense_points])
-        for (name, finding), fitted in zip(views, shaped.fits, strict=True):
-            sighting, detail = finding.sighting, shaped.detail if is_whole else NO_DETAIL
-            fits.append(PhotoFit(name, sighting.window.side, fitted, sighting.blur, _is_clear(finding), detail))
-    return fits, np.array(real_ears)
+def whole_ears(model: EarModel, fits: list[PhotoFit]) -> Array:
+    """The (E, N, 3) dense points of the ears that were seen from several sides."""
+    shapes = {each.fit.shape.tobytes(): each.fit.shape for each in fits if each.has_depth}
+    points = [detailed(model, shape)[model.dense_points] for shape in shapes.values()]
+    return np.reshape(points, (-1, len(model.dense_points), 3))
 
 
-def lost_relief(model: EarModel, real_ears: Array) -> Array:
-    """The (N, 3) moves of the dense points that give these ears, on average, the model's depth between its edges.
-
-    Only edges can be triangulated. Between them depth comes from shading, and light that scatters in real skin makes
-    every hollow look shallow. Left alone, the ears would grow flatter with each round.
-    """
-    points, chains = model.mean[model.dense_points], list(CHAINS.values())[:3]
-    to_edge = np.min([distance_to_polyline(points, model.mean[model.landmarks[chain]]) for chain in chains], 0)
-    is_known = (to_edge < _EDGE_MM) | np.isin(model.dense_points, model.parts["Collar"])
-    outward = view_axes(_BETWEEN_VIEWS, 0)[2]
-    rise = (real_ears.mean(0) - points) @ outward
-    of_edges = RBFInterpolator(points[is_known, :2], rise[is_known], kernel="linear", smoothing=3)(points[:, :2])
-    return np.outer((of_edges - rise) * smoothstep(0.5 * _EDGE_MM, 2 * _EDGE_MM, to_edge), outward)
-
-
-def carried_over(found: PhotoFit, old: EarModel, new: EarModel, moves: Array) -> PhotoFit:
-    """The same surface, its dense points moved, in the terms of another model of the same mesh."""
-    pose, vertices = found.fit.pose, old.dense_points
-    points = to_view(detailed(old, found.fit.shape, found.detail)[vertices] + moves, pose, found.side)
-    sharpness = np.broadcast_to(np.eye(3) / (_COPY_SD_MM * pose.scale), (len(points), 3, 3))
-    views = [Evidence(found.side, vertices, points, sharpness, pose[:2], (0.1, 0.1))]
-    fits = fit_together(new, views, [Fit(pose, np.zeros(len(new.modes)))], steps=2)
-    return replace(found, fit=fits[0], detail=fit_detail(new, views, fits) if len(found.detail) else NO_DETAIL)
+def carried_over(fits: list[PhotoFit], old: EarModel, new: EarModel) -> list[PhotoFit]:
+    """The same ears, in the full basis of another model of the same mesh and frame."""
+    modes = new.all_cage_modes.reshape(len(new.all_cage_modes), -1).astype(float)
+    to_values = np.linalg.solve(modes @ modes.T + _COPY_SD_MM**2 * np.eye(len(modes)), modes)
+    shapes = (to_values @ (old.full_cage(each.fit.shape) - new.cage_mean).ravel() for each in fits)
+    return [replace(each, fit=Fit(each.fit.pose, shape)) for each, shape in zip(fits, shapes, strict=True)]

@@ -1,27 +1,29 @@
 """The recipe of the shipped weights.
 
-The first round learns from renders alone. After each round the networks label the real photos, the shape and colour
-models are built from those fits, and the next round learns from new renders and the photos together. Each step leaves
+The first round registers the scans, and teaches the surface network on renders of them. That network labels the real
+photos. The second round builds the ear model from scans and photos, and trains every network on both. Each step leaves
 a file in the run's folder and is skipped if that file is there.
 """
 
-import math
 import shutil
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from pathlib import Path
 
 import torch
 
+from ...errors import HeraError
 from ...files import replacing
 from ...model import ear_model
 from ...model.ear_model import EarModel
-from ...modelling import photo_fits, real_ears
+from ...modelling import photo_fits
 from ...modelling.colour_model import with_colour_model
 from ...modelling.ict import IctHead
-from ...modelling.shape_model import build_shape_model
+from ...modelling.real_ears import PHOTOGRAPHED_FILE, SCANNED_FILE, load_ears, save_ears
+from ...modelling.scan_sets import register_from_template
+from ...modelling.shape_model import ShapeModeller
 from ...pipeline.reconstructor import Reconstructor
-from ...pipeline.settings import DETECTOR_FILE, ENCODER_FILE, REFINER_FILE, SHIPPED_WEIGHTS
+from ...pipeline.settings import DETECTOR_FILE, ENCODER_FILE, SHIPPED_WEIGHTS, SURFACE_FILE
 from ...synthetic.dataset import rendered_pictures
 from ...synthetic.picture import Picture
 from ...synthetic.scene import Framing
@@ -35,9 +37,9 @@ from .detector_batches import DetectorBatches
 from .encoder import Encoder
 from .encoder_batches import EncoderBatches
 from .lookalikes import load_lookalikes, mine_lookalikes
-from .refiner import Refiner
-from .refiner_batches import RefinerBatches
 from .sources import Sources
+from .surface import SurfaceNetwork
+from .surface_batches import SurfaceBatches
 
 
 @dataclass(frozen=True)
@@ -47,125 +49,150 @@ class Schedule:
     rate: float
 
 
-RENDERED_EARS, RENDERED_HEADS = 6000, 3000  # ears in each round; heads once
-SCHEDULES = {
-    DETECTOR_FILE: Schedule(2400, 32, 1e-3),
-    ENCODER_FILE: Schedule(1200, 24, 6e-4),
-    REFINER_FILE: Schedule(3200, 16, 6e-4),
+RENDERED_EARS = 9000  # in each round
+RENDERED_HEADS = 1800
+FIRST_ROUND = {SURFACE_FILE: Schedule(3000, 16, 5e-4)}
+SECOND_ROUND = {
+    DETECTOR_FILE: Schedule(1500, 32, 6e-4),
+    ENCODER_FILE: Schedule(2400, 24, 4e-4),
+    SURFACE_FILE: Schedule(7000, 16, 4e-4),
 }
-ROUNDS = 4
-_LABELS = (photo_fits.FILE_NAME, real_ears.FILE_NAME)
+_FROM_IMAGENET_FACTOR = 4  # on the steps of the detector and the encoder, which have no first round
+_RESULTS = (*SECOND_ROUND, ear_model.FILE_NAME, photo_fits.FILE_NAME, PHOTOGRAPHED_FILE, SCANNED_FILE)
 _WARM_UP_STEPS = 60
+_DECAYING_SHARE = 0.7  # of the steps
 _PICTURES_PER_STEP = 20
 _FACES_SEARCHED = 250
 
 
 class ShippedRun:
-    """From the shipped weights, only the last round is run, on the labels and the ear model that ship with them."""
-
     def __init__(self, settings: RunSettings, folder: Path, world: World) -> None:
-        self._settings, self._data, self._folder, self._world = settings, Path(settings.data), folder, world
-        self._rounds = range(ROUNDS - 1 if settings.init == "shipped" else 0, ROUNDS)
+        self._settings = settings
+        self._data = Path(settings.data)
+        self._folder = folder
+        self._world = world
+        self._first = folder / "round_1"
+        self._second = folder / "round_2"
+        # These weights find the ears in the scans and photos. Unless ImageNet is asked for, training starts from them.
+        self._start = SHIPPED_WEIGHTS if settings.init in ("imagenet", "shipped") else Path(settings.init)
 
     def complete(self) -> None:
-        """Do what remains, and leave the last round's weights in the run's own folder."""
+        """Do what remains, and leave the weights in the run's own folder."""
         real_photos.check_layout(self._data)
-        for number in self._rounds:
-            folder = self._round_folder(number)
-            if not (untrained := [file for file in SCHEDULES if not (folder / file).exists()]):
+        if not (self._start / ENCODER_FILE).is_file():
+            raise HeraError(
+                f"--init is imagenet, shipped or a folder of weights, and {self._start} has no {ENCODER_FILE}."
+            )
+        rounds = (
+            (self._first, FIRST_ROUND, self._learn_from_scans),
+            (self._second, SECOND_ROUND, self._learn_from_photos),
+        )
+        for folder, schedules, prepare in rounds:
+            if not (untrained := [file for file in schedules if not (folder / file).exists()]):
                 continue
             with self._world.leader_first():
-                model = self._prepare(number)
-                sources = self._sources(number, model)
+                folder.mkdir(parents=True, exist_ok=True)
+                if not (folder / ear_model.FILE_NAME).exists():
+                    model = prepare()
+                    with replacing(folder / ear_model.FILE_NAME) as partial_file:
+                        model.save(partial_file)
+                model = EarModel.load(folder / ear_model.FILE_NAME)
+                sources = self._sources(model, with_photos=folder == self._second)
             for file in untrained:
-                self._train(number, file, model, sources)
+                self._train(folder, file, schedules[file], model, sources)
+            del sources
         if self._world.is_leader:
-            for file in (*SCHEDULES, *_LABELS, ear_model.FILE_NAME):
-                _copy(self._round_folder(self._rounds[-1]) / file, self._folder / file)
+            for file in _RESULTS:
+                _copy(self._second / file, self._folder / file)
 
-    def _round_folder(self, number: int) -> Path:
-        return self._folder / f"round_{number + 1}" if number in self._rounds else SHIPPED_WEIGHTS
+    @cached_property
+    def _modeller(self) -> ShapeModeller:
+        return ShapeModeller(IctHead.load(self._data))
 
-    def _prepare(self, number: int) -> EarModel:
-        """Give a round its ear model and, after the first, its labels."""
-        folder, previous = self._round_folder(number), self._round_folder(number - 1)
-        folder.mkdir(parents=True, exist_ok=True)
-        if not (folder / ear_model.FILE_NAME).exists():
-            if number == 0:
-                model, _ = build_shape_model(IctHead.load(self._data))
-            elif number == self._rounds[0]:
-                for file in _LABELS:
-                    _copy(previous / file, folder / file)
-                model = EarModel.load(previous / ear_model.FILE_NAME)
+    def _learn_from_scans(self) -> EarModel:
+        """The first round's model. With the starting detector and encoder beside it, its folder works as weights."""
+        scanned = self._first / SCANNED_FILE
+        if not scanned.exists():
+            if (self._data / SCANNED_FILE).exists():
+                _copy(self._data / SCANNED_FILE, scanned)
             else:
-                model = self._learn_from_photos(Reconstructor(previous), folder)
-            with replacing(folder / ear_model.FILE_NAME) as partial_file:
-                model.save(partial_file)
-        return EarModel.load(folder / ear_model.FILE_NAME)
+                save_ears(scanned, register_from_template(self._data / real_photos.SCANS, self._start, self._modeller))
+        for file in (DETECTOR_FILE, ENCODER_FILE):
+            _copy(self._start / file, self._first / file)
+        return self._modeller.learned(load_ears(scanned))
 
-    def _learn_from_photos(self, teacher: Reconstructor, folder: Path) -> EarModel:
-        fits_file, ears_file = (folder / file for file in _LABELS)
-        sightings = labelling.sight_ears(teacher.runtime, self._data)
-        fits, ears = labelling.fit_ears(teacher.runtime, teacher.model, sightings, self._data)
-        relief = labelling.lost_relief(teacher.model, ears)
-        real_ears.save_real_ears(ears_file, ears + relief)
-        model, _ = build_shape_model(IctHead.load(self._data), real_ears.load_real_ears(ears_file))
-        photo_fits.save_fits(fits_file, [labelling.carried_over(each, teacher.model, model, relief) for each in fits])
-        return with_colour_model(model, photo_fits.load_fits(fits_file), self._data)[0]
+    def _learn_from_photos(self) -> EarModel:
+        """The second round's model, and the labels of the photos in its terms."""
+        labels = self._first / photo_fits.FILE_NAME
+        if not labels.exists():
+            photo_fits.save_fits(labels, labelling.label_photos(self._first, self._data))
+        fits = photo_fits.load_fits(labels)
+        teacher = EarModel.load(self._first / ear_model.FILE_NAME)
+        _copy(self._first / SCANNED_FILE, self._second / SCANNED_FILE)
+        save_ears(self._second / PHOTOGRAPHED_FILE, labelling.whole_ears(teacher, fits))
+        model = self._modeller.learned(*(load_ears(self._second / file) for file in (SCANNED_FILE, PHOTOGRAPHED_FILE)))
+        photo_fits.save_fits(self._second / photo_fits.FILE_NAME, labelling.carried_over(fits, teacher, model))
+        return with_colour_model(model, photo_fits.load_fits(self._second / photo_fits.FILE_NAME), self._data)[0]
 
-    def _sources(self, number: int, model: EarModel) -> Sources:
+    def _sources(self, model: EarModel, with_photos: bool) -> Sources:
         # A short run need not prepare more than it can use.
         most = (self._settings.steps or RENDERED_EARS) * _PICTURES_PER_STEP
 
-        def rendered(round_number: int, framing: Framing, count: int) -> list[Picture]:
-            folder = self._round_folder(round_number)
-            ears = folder / real_ears.FILE_NAME if round_number else None
-            return rendered_pictures(
-                model, ears, self._data, folder / "pictures", round_number, framing, min(most, count)
-            )
+        def rendered(framing: Framing, count: int) -> list[Picture]:
+            scanned, folder = self._first / SCANNED_FILE, self._folder / "pictures"
+            return rendered_pictures(model, scanned, self._data, folder, self._settings.seed, framing, min(most, count))
 
-        ears = [
-            each for earlier in self._rounds if earlier <= number for each in rendered(earlier, "ear", RENDERED_EARS)
-        ]
-        heads = rendered(self._rounds[0], "head", RENDERED_HEADS)
-        sources = Sources(ears, heads, real_photos.backgrounds(self._data), real_photos.face_middles(self._data))
-        if number:
-            folder, images = self._round_folder(number), sources.backgrounds + sources.faces[:_FACES_SEARCHED]
-            if not (mined := folder / "lookalikes.npy").exists():
-                mine_lookalikes(Reconstructor(self._round_folder(number - 1)).runtime, images[:most], mined)
+        ears = rendered("ear", 2 * RENDERED_EARS if with_photos else RENDERED_EARS)
+        sources = Sources(ears, [], real_photos.backgrounds(self._data), real_photos.face_middles(self._data))
+        if with_photos:
+            sources.rendered_heads = rendered("head", RENDERED_HEADS)
+            fits = photo_fits.load_fits(self._second / photo_fits.FILE_NAME)
+            sources.real, sources.real_close_ups = real_photos.labelled_pictures(model, fits, self._data)
+            earless = real_photos.without_ears(sources.real[0])
+            images = [*sources.backgrounds[:most], *sources.faces[: min(most, _FACES_SEARCHED)], *earless]
+            if not (mined := self._second / "lookalikes.npy").exists():
+                mine_lookalikes(Reconstructor(self._start, "cpu").runtime, images, mined)
             sources.lookalikes = load_lookalikes(images, mined)
-            fits = photo_fits.load_fits(folder / photo_fits.FILE_NAME)
-            sources.real = real_photos.labelled_pictures(model, fits, self._data)
+            sources.faces += earless
         return sources
 
-    def _train(self, number: int, file: str, model: EarModel, sources: Sources) -> None:
-        folder, schedule, seed = self._round_folder(number), SCHEDULES[file], ROUNDS * self._settings.seed + number
+    def _train(self, folder: Path, file: str, schedule: Schedule, model: EarModel, sources: Sources) -> None:
+        seed = 2 * self._settings.seed + (folder == self._second)
         torch.manual_seed(seed)
         network, batches = _network_and_batches(file, model, sources)
+        steps = schedule.steps
+        earlier = self._start / file if self._settings.init != "imagenet" else None
+        if file == SURFACE_FILE and folder == self._second:
+            earlier = self._first / file
         with self._world.leader_first():
-            if number:
-                onnx_files.load_weights(network, self._round_folder(number - 1) / file)
-            elif not isinstance(network, Refiner):
+            if earlier and earlier.exists():
+                onnx_files.load_weights(network, earlier)
+            else:
                 network.backbone.load_imagenet()
-        steps = self._settings.steps or schedule.steps
-        plan = Plan(steps, schedule.batch, partial(_rate_at, schedule.rate, steps), seed)
+                steps *= 1 if file == SURFACE_FILE else _FROM_IMAGENET_FACTOR
+        steps = self._settings.steps or steps
+        plan = Plan(
+            steps, schedule.batch, partial(_rate_at, schedule.rate, steps), seed, cpu_loaders=1, cpu_bfloat16=True
+        )
         optimise(network, batches, plan, folder / Path(file).stem, self._world)
         if self._world.is_leader:
-            onnx_files.export(network, folder / file, network.inputs, network.outputs, any_size=file == DETECTOR_FILE)
+            any_size = file == DETECTOR_FILE
+            onnx_files.export(network, folder / file, network.inputs, network.outputs, any_size, file == ENCODER_FILE)
 
 
 def _network_and_batches(
     file: str, model: EarModel, sources: Sources
-) -> tuple[Detector | Encoder | Refiner, BatchMaker]:
+) -> tuple[Detector | Encoder | SurfaceNetwork, BatchMaker]:
     if file == DETECTOR_FILE:
         return Detector(), DetectorBatches(sources)
     if file == ENCODER_FILE:
         return Encoder(len(model.encoded_points)), EncoderBatches(sources, model)
-    return Refiner(len(model.dense_points)), RefinerBatches(sources, model)
+    return SurfaceNetwork(model), SurfaceBatches(sources, model)
 
 
 def _rate_at(peak: float, steps: int, step: int) -> float:
-    return peak * min(1, step / _WARM_UP_STEPS) * (0.01 + 0.99 * math.cos(math.pi / 2 * step / steps) ** 2)
+    """A short rise, a plateau, and a long straight fall."""
+    return peak * min(step / _WARM_UP_STEPS, 1, 0.01 + (1 - step / steps) / _DECAYING_SHARE)
 
 
 def _copy(source: Path, target: Path) -> None:

@@ -15,6 +15,7 @@ from ..warp import warp
 from .lookalikes import Lookalike
 
 T = TypeVar("T")
+_SKIN_BACKDROP_SHARE = 0.15  # An ear may stand in front of someone else's neck.
 
 
 @dataclass
@@ -24,6 +25,7 @@ class Sources:
     backgrounds: list[Array]  # RGB
     faces: list[Array]  # RGB middles of real faces, which hold no ear
     real: list[list[Picture]] = field(default_factory=list)  # model-labelled photos, by collection
+    real_close_ups: list[list[Picture]] = field(default_factory=list)  # their ears at full size; see `real_photos`
     lookalikes: list[Lookalike] = field(default_factory=list)
 
     def backdrop(self, rng: Generator, size: int, cluttered: bool = False) -> Array:
@@ -36,6 +38,8 @@ class Sources:
                 + 8 * blotches(rng, size, size)[..., None]
             )
             return np.clip(plain, 0, 255).astype(np.uint8)
+        if kind > 1 - _SKIN_BACKDROP_SHARE:
+            return cut_out(rng, pick(rng, self.faces), size, size / 128 * log_uniform(rng, 1, 4))
         image = cut_out(rng, pick(rng, self.backgrounds), size, log_uniform(rng, 0.6, 2.5))
         return cv2.GaussianBlur(image, (0, 0), rng.uniform(1, 4)) if kind < 0.4 else image
 

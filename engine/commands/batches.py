@@ -1,0 +1,66 @@
+"""What the commands that fill an output folder share."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+from ..batch.output_folder import OutputFolder
+from ..batch.pools import ClusterPool, LocalPool
+from ..batch.run import Batch
+from ..errors import HeraError
+from ..export.formats import BLENDER_FORMATS
+from ..parallel import usable_cores
+from ..pipeline.settings import Finish
+from ..worker.job import Job
+from .host import Host
+
+_MOST_JOBS = 256
+
+
+def add_output(parser: argparse.ArgumentParser, formats: Sequence[str], default: str) -> None:
+    add = parser.add_argument
+    add("-o", "--output", required=True, type=Path, metavar="OUT", help="the folder for the results")
+    add("--format", default=default, help=f"any of {','.join(formats)}; the last two need Blender (default: {default})")
+    add("--texture-size", type=int, default=Finish.texture_size, metavar="PX", help="0 for none (default: %(default)s)")
+    add("--jobs", type=int, metavar="N", help="worker processes (default: one for each core)")
+
+
+def chosen_formats(names: str, known: Sequence[str], host: Host) -> tuple[str, ...]:
+    wanted = tuple(dict.fromkeys(name.strip().lower() for name in names.split(",")))
+    for name in wanted:
+        if name in BLENDER_FORMATS and name not in host.formats:
+            raise HeraError(f"The {name} format needs Blender: blender -b -c hera reconstruct ...")
+        if name not in known:
+            raise HeraError(f"There is no format {name!r}. Choose from {', '.join(known)}.")
+    return wanted
+
+
+def run_batch(
+    job: Job, inputs: dict[Path, Path], arguments: argparse.Namespace, host: Host, scheduler: str | None = None
+) -> int:
+    """Do `job` for each input, which comes with its path below the output folder. Returns the exit code."""
+    if arguments.jobs is not None and not 1 <= arguments.jobs <= _MOST_JOBS:
+        raise HeraError(f"--jobs is from 1 to {_MOST_JOBS}, not {arguments.jobs}.")
+    workers = min(arguments.jobs or usable_cores(), 1 if job.same_ear else len(inputs))
+    with closing(ClusterPool(scheduler) if scheduler else LocalPool(workers)) as pool:
+        # Wrong weights or a missing GPU are the call's fault, and no input's.
+        devices = {started().device for started in [pool.submit(job) for _ in range(pool.size)]}
+        print(f"Running on the {' and the '.join(sorted(devices))}.", file=sys.stderr)
+        host_formats = {name: host.formats[name] for name in job.formats if name in host.formats}
+        batch = Batch(inputs, job, OutputFolder(arguments.output), host_formats)
+        try:
+            batch.run(pool)
+            batch.output.sum_up()
+        except (OSError, KeyboardInterrupt) as error:
+            print(f"Stopped. {error} The same command will carry on from here.", file=sys.stderr)
+            if isinstance(error, KeyboardInterrupt):
+                raise
+            return 1
+    found, where = batch.statuses["ok"], " and the ".join(sorted(batch.devices or devices))
+    print(
+        f"{found} of {len(inputs)} {job.kind}s gave an ear on the {where}. The results are in {arguments.output}.",
+        file=sys.stderr,
+    )
+    return 0 if found == len(inputs) else 1

@@ -1,0 +1,37 @@
+"""`hera fit-scan`: scanned meshes to ear files."""
+
+import argparse
+from pathlib import Path
+
+from ..batch.inputs import find_scans
+from ..export.formats import BLENDER_FORMATS, MESH_FORMATS
+from ..geometry.camera import SIDES
+from ..pipeline.settings import MM_PER_UNIT, Finish, ScanSettings
+from ..worker.job import Job
+from . import batches, options
+from .host import Host
+
+_FORMATS = (*MESH_FORMATS, *BLENDER_FORMATS)
+
+
+def add_parser(commands: options.Commands) -> None:
+    parser = commands.add_parser("fit-scan", help="turn scans of ears, casts or heads into 3D ears")
+    add = parser.add_argument
+    add("inputs", nargs="+", type=Path, metavar="MESH", help="PLY, OBJ, STL, OFF or glTF files, or folders of them")
+    batches.add_output(parser, _FORMATS, default="glb")
+    add("--side", choices=SIDES, help="look only for this ear of the person")
+    add("--unit", choices=MM_PER_UNIT, help="of the mesh (default: the one that makes an ear's size plausible)")
+    options.add_networks(parser)
+    parser.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace, host: Host) -> int:
+    job = Job(
+        inputs=[],
+        scan=ScanSettings(arguments.side, arguments.unit),
+        formats=batches.chosen_formats(arguments.format, _FORMATS, host),
+        finish=Finish(arguments.texture_size),
+        weights=options.weights_for_job(arguments),
+        device=arguments.device,
+    )
+    return batches.run_batch(job, find_scans(arguments.inputs), arguments, host)

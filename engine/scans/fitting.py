@@ -1,0 +1,99 @@
+"""The whole path from a scan to its ears."""
+
+import numpy as np
+
+from ..geometry.arrays import smoothstep
+from ..geometry.camera import Side
+from ..geometry.transforms import affine
+from ..model.detail import Detail, detail_of_cage
+from ..model.ear_model import PARAMETER_COUNT, EarModel
+from ..model.error_bars import ErrorBars
+from ..model.frames import canal_position, model_to_head
+from ..model.measures import height
+from ..model.scanned_ear import SIDE_VIEW, ScannedEar
+from ..pipeline.reconstructor import Reconstructor
+from ..pipeline.runtime import Runtime
+from ..pipeline.settings import MM_PER_UNIT, ScanSettings, check_height
+from .finding import Placement, find_placements
+from .registration import Registration, register
+from .scan import Scan
+
+# Anything can be wrapped in a free cage. An ear is also matched nearly all over, and by a likely shape.
+_LEAST_COVERAGE = 0.6
+_MOST_DISTANCE_MM = 0.35
+_PLAUSIBLE_HEIGHTS_MM = (33.0, 95.0)  # from a newborn's to the largest adult's
+_WHOLE = 0.9  # of the pinna
+_ADVICE = {
+    "unit": "The ear's size fits neither mm, cm nor m, so it is assumed. Scale the scan to one of them.",
+    "holes": "Part of the ear is missing from the scan, and comes from the model.",
+}
+
+
+def fit_scan(reconstructor: Reconstructor, scan: Scan, settings: ScanSettings) -> list[ScannedEar]:
+    """The ears in the scan's bare shape, the closest fit first."""
+    model = reconstructor.model
+    pairs = registered_ears(reconstructor.runtime, reconstructor.networks_model, model, scan, settings.side)
+    error_bars = reconstructor.error_bars.get("scan", {})
+    return [_ear(model, placement.side, each, settings.unit, error_bars) for placement, each in pairs]
+
+
+def registered_ears(
+    runtime: Runtime, encoders_model: EarModel, model: EarModel, scan: Scan, side: Side | None = None
+) -> list[tuple[Placement, Registration]]:
+    """Each ear of the scan with `model` laid on it, the closest fit first."""
+    for thorough in (False, True):
+        placements = find_placements(runtime, encoders_model, scan, thorough)
+        pairs = [(each, register(model, scan, each)) for each in placements if side in (None, each.side)]
+        pairs.sort(key=lambda pair: pair[1].distance / max(pair[1].coverage, 0.01))
+        ears: list[tuple[Placement, Registration]] = []
+        for placement, registration in pairs:
+            # From inside, an open scan of an ear looks a little like an ear of the other side.
+            if _is_an_ear(registration) and not any(placement.overlaps(other) for other, _ in ears):
+                ears.append((placement, registration))
+        if ears:
+            return ears
+    return []
+
+
+def _is_an_ear(registration: Registration) -> bool:
+    return registration.coverage > _LEAST_COVERAGE and registration.distance < _MOST_DISTANCE_MM
+
+
+def _ear(
+    model: EarModel, side: Side, registration: Registration, unit: str | None, error_bars: ErrorBars
+) -> ScannedEar:
+    # The canal entrance is every ear's origin.
+    canal = model.parts["Canal"]
+    shift = (model.cage.subdivided(registration.cage) - model.mean)[canal].mean(0)
+    shape = registration.shape[:PARAMETER_COUNT]
+    detail = Detail.of(model, shape, detail_of_cage(model, shape, registration.cage - shift))
+
+    units_per_model_mm = float(np.linalg.norm(registration.to_scan[:3, 0]))
+    mm_per_unit = _mm_per_unit(units_per_model_mm * height(model, model.vertices(shape) + detail.offsets), unit)
+    size = units_per_model_mm * mm_per_unit if mm_per_unit else 1.0
+    to_head = affine(size * model_to_head(side), canal_position(side))
+    advice = [_ADVICE["holes"]] if registration.coverage < _WHOLE else []
+    return ScannedEar(
+        model=model,
+        side=side,
+        confidence=float(registration.coverage * smoothstep(2 * _MOST_DISTANCE_MM, 0, np.array(registration.distance))),
+        pose=SIDE_VIEW,
+        shape=shape,
+        colour=np.zeros(PARAMETER_COUNT),
+        detail=detail,
+        advice=" ".join(advice if mm_per_unit else [_ADVICE["unit"], *advice]),
+        size=size,
+        is_measured=mm_per_unit is not None,
+        error_bars=error_bars,
+        to_scan=registration.to_scan @ affine(np.eye(3), shift) @ np.linalg.inv(to_head),
+        distance=registration.distance * size,
+    )
+
+
+def _mm_per_unit(height_in_units: float, unit: str | None) -> float | None:
+    """None if no unit is given, and none gives a plausible ear."""
+    if unit:
+        check_height(height_in_units * MM_PER_UNIT[unit])
+        return MM_PER_UNIT[unit]
+    lowest, highest = _PLAUSIBLE_HEIGHTS_MM
+    return next((factor for factor in MM_PER_UNIT.values() if lowest < factor * height_in_units < highest), None)

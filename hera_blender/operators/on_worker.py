@@ -1,0 +1,108 @@
+"""What the operators that wait for the worker share."""
+
+from typing import TYPE_CHECKING
+
+import bpy
+
+from .. import session
+from ..engine.errors import HeraError
+from .outcome import Outcome, fail, redraw
+
+if TYPE_CHECKING:
+    from ..engine.worker.job import Job, Result
+
+_POLL_SECONDS = 0.03
+
+
+class OnWorker(bpy.types.Operator):
+    """Clicked, it leaves Blender free until the result comes. Called from a script, it waits."""
+
+    bl_options = {"UNDO"}
+
+    def job(self, context: bpy.types.Context) -> "Job":
+        raise NotImplementedError
+
+    def meanwhile(self) -> None:
+        """Work of Blender's own that can go on while the worker is busy."""
+
+    def finish(self, context: bpy.types.Context, result: "Result") -> Outcome:
+        raise NotImplementedError
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        return not session.status.busy
+
+    def execute(self, context: bpy.types.Context) -> Outcome:
+        try:
+            self._start(context)
+            while (result := self._poll(wait=0.2)) is None:
+                pass
+            return self.finish(context, result)
+        except HeraError as error:
+            return fail(self, error)
+        except KeyboardInterrupt:
+            session.close()
+            raise
+
+    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> Outcome:
+        try:
+            self._start(context)
+        except HeraError as error:
+            return fail(self, error)
+        session.status.busy = True
+        self._timer = context.window_manager.event_timer_add(_POLL_SECONDS, window=context.window)
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: bpy.types.Context, event: bpy.types.Event) -> Outcome:
+        if event.type == "ESC" and event.value == "PRESS":
+            self.cancel(context)
+            session.status.say("Cancelled.")
+            return {"CANCELLED"}
+        if event.type != "TIMER":
+            return {"PASS_THROUGH"}
+        redraw(context)
+        # Changing the selection in the middle of a move or a brush stroke would wreck it.
+        if any(
+            other.bl_idname.startswith(("TRANSFORM_", "SCULPT_", "PAINT_")) for other in context.window.modal_operators
+        ):
+            return {"PASS_THROUGH"}
+        try:
+            if (result := self._poll(wait=0)) is None:
+                return {"PASS_THROUGH"}
+            outcome = self.finish(context, result)
+        except HeraError as error:
+            outcome = fail(self, error)
+        except BaseException:
+            self.cancel(context)
+            raise
+        self._stop_waiting(context)
+        return outcome
+
+    def cancel(self, context: bpy.types.Context) -> None:
+        session.close()
+        self._stop_waiting(context)
+
+    def _stop_waiting(self, context: bpy.types.Context) -> None:
+        session.status.busy = False
+        context.window_manager.event_timer_remove(self._timer)
+        redraw(context)
+
+    def _start(self, context: bpy.types.Context) -> None:
+        session.status.clear()
+        self._job = self.job(context)
+        self._has_crashed = False
+        session.worker().submit(self._job)
+        self.meanwhile()
+
+    def _poll(self, wait: float) -> "Result | None":
+        from ..engine.worker.client import WorkerStopped
+
+        try:
+            return session.worker().poll(wait)
+        except WorkerStopped:
+            if self._has_crashed:
+                raise
+            self._has_crashed = True
+            session.worker().submit(self._job.after_a_crash())
+            return None
