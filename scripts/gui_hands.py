@@ -39,7 +39,7 @@ def press(button: int, across: float = 0.5) -> Steps:
 
 
 def until(condition: Callable[[], object]) -> Steps:
-    deadline = time.monotonic() + 40
+    deadline = time.monotonic() + 120
     while not condition():
         if time.monotonic() > deadline:
             raise TimeoutError(f"Gave up waiting. The panel says: {session.status}")

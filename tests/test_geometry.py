@@ -13,7 +13,14 @@ from hypothesis import strategies as st
 
 seeds, sides, angles = st.integers(0, 2**31), st.sampled_from(SIDES), st.floats(-179, 179)
 poses = st.builds(
-    Pose, st.floats(-20, 70), st.floats(-25, 25), angles, st.floats(0, 500), st.floats(0, 500), st.floats(0.5, 9)
+    Pose,
+    st.floats(-20, 70),
+    st.floats(-25, 25),
+    angles,
+    st.floats(0, 500),
+    st.floats(0, 500),
+    st.floats(0.5, 9),
+    st.just(0),
 )
 windows = st.builds(Window, st.floats(0, 900), st.floats(0, 900), st.floats(10, 900), angles, sides)
 

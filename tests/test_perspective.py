@@ -20,7 +20,14 @@ from hypothesis import strategies as st
 from PIL import ExifTags, Image
 
 near_poses = st.builds(
-    Pose, st.floats(-10, 45), st.floats(-20, 20), st.floats(-180, 180), st.just(200), st.just(190), st.floats(2, 3), st.floats(1 / 400, 1 / 90)
+    Pose,
+    st.floats(-10, 45),
+    st.floats(-20, 20),
+    st.floats(-180, 180),
+    st.just(200),
+    st.just(190),
+    st.floats(2, 3),
+    st.floats(1 / 400, 1 / 90),
 )
 sides = st.sampled_from(SIDES)
 
@@ -61,7 +68,16 @@ def test_true_maps_give_the_surface_that_they_show(model, pose, side, seed):
     normals = cells.interpolate(vertex_normals(true, model.triangles)) @ view_axes(*pose[:3], side).T
     errors = np.ones(len(normals))
     maps = SurfaceMaps(
-        cells.interpolate(model.uvs), cells.interpolate(view) + np.array([0, 0, 40]), normals, 0.3 * errors, errors, 0.1 * errors, 0 * errors, 1, pose[:2], 0
+        cells.interpolate(model.uvs),
+        cells.interpolate(view) + np.array([0, 0, 40]),
+        normals,
+        0.3 * errors,
+        errors,
+        0.1 * errors,
+        0 * errors,
+        1,
+        pose[:2],
+        0,
     )
     matched, found = MatchedCells.of(model, side, maps, pose.scale), Fit(pose, np.zeros(len(basis.modes)))
 
@@ -94,7 +110,9 @@ def test_the_focal_length_is_read_unless_the_photo_was_cropped(tags, pixels):
 @pytest.mark.parametrize("quality", ["best", "fast"])
 def test_the_focal_length_sets_the_distance_unless_it_cannot_be_true(sample, quality):
     photo = Image.open(sample)
-    (far,), (cropped,) = (reconstruct(with_exif(photo, FocalLengthIn35mmFilm=each), quality=quality) for each in (160, 10))
+    (far,), (cropped,) = (
+        reconstruct(with_exif(photo, FocalLengthIn35mmFilm=each), quality=quality) for each in (160, 10)
+    )
     record = far.to_record()
     assert record["camera_distance"] == pytest.approx(160 / 43.27 * np.hypot(*photo.size) / far.pose.scale, rel=0.1)
     assert Ear.from_record(record, far.model).pixels == pytest.approx(far.pixels, abs=0.01)

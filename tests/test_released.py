@@ -24,7 +24,8 @@ def old(tmp_path_factory):
     folder = tmp_path_factory.mktemp("released")
     archive = ["git", "-C", ROOT, "archive", "-o", folder / "old.tar", COMMIT, "engine", "weights"]
     need(shutil.which("git") and subprocess.run(archive).returncode == 0, "needs the project's git history")
-    tarfile.open(folder / "old.tar").extractall(folder, filter="data")
+    with tarfile.open(folder / "old.tar") as file:
+        file.extractall(folder, filter="data")
     return folder
 
 
@@ -34,7 +35,9 @@ def old_hera(old, *words):
 
 def test_its_weights_give_the_ears_that_they_gave(old, released):
     stored = rows(released / "results")[0]["ears"]
-    for ear, record in zip(reconstruct(released / "photos" / "two_ears.jpg", weights=old / "weights"), stored, strict=True):
+    for ear, record in zip(
+        reconstruct(released / "photos" / "two_ears.jpg", weights=old / "weights"), stored, strict=True
+    ):
         assert ear.landmarks == pytest.approx(np.array(record["landmarks"]), abs=0.1)
         assert ear.shape == pytest.approx(record["shape"], abs=0.02)
         assert ear.measures == pytest.approx(record["measures"], abs=0.05)
@@ -64,8 +67,19 @@ def test_its_paper_run_reconstructs_and_resumes(old, labelled, sample, tmp_path)
     run = tmp_path / "run"
     old_hera(old, "train", labelled, "-o", run, "--init", "shipped", "--steps", 2, "--batch", 2)
     box = (177, 211, 403, 526)
-    old_hera(old, "reconstruct", sample, "-o", tmp_path, "--weights", run, "--format", "pts", "--box", "177,211,403,526")
+    old_hera(
+        old, "reconstruct", sample, "-o", tmp_path, "--weights", run, "--format", "pts", "--box", "177,211,403,526"
+    )
     (record,) = rows(tmp_path)[0]["ears"]
-    assert reconstruct(sample, box=box, weights=run)[0].landmarks == pytest.approx(np.array(record["landmarks"]), abs=0.1)
+    assert reconstruct(sample, box=box, weights=run)[0].landmarks == pytest.approx(
+        np.array(record["landmarks"]), abs=0.1
+    )
     assert hera("train", labelled, "-o", run, "--resume", "--steps", 3) == 0
     assert json.loads((run / "log.jsonl").read_text().splitlines()[-1])["step"] == 3
+
+
+def test_a_run_of_its_shipped_recipe_is_not_trained_over(data, tmp_path, capsys):
+    (tmp_path / "run.json").write_text(json.dumps({"format_version": 1, "data": str(data), "preset": "shipped"}))
+    assert hera("train", data, "-o", tmp_path, "--resume") == 2
+    assert "--init" in capsys.readouterr().err
+    assert [path.name for path in tmp_path.iterdir()] == ["run.json"]

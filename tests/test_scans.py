@@ -49,7 +49,9 @@ def posed(mesh, scale=1.0, seed=0):
 
 def misses(ear, mesh):
     """The mm from each vertex of the pinna to the same vertex of the scan."""
-    return np.linalg.norm(transformed(mesh.vertices, np.linalg.inv(ear.to_scan)) - ear.vertices, axis=1)[ear.model.pinna]
+    return np.linalg.norm(transformed(mesh.vertices, np.linalg.inv(ear.to_scan)) - ear.vertices, axis=1)[
+        ear.model.pinna
+    ]
 
 
 @pytest.mark.parametrize(("suffix", "scale"), [(".stl", 1), (".obj", 0.1), (".glb", 0.001)])
@@ -114,7 +116,11 @@ def test_the_command_files_every_scan_and_resumes(made_up, model, tmp_path, caps
     words = ["fit-scan", scans, "-o", out := tmp_path / "out", "--format", "stl,solid"]
     assert hera(*words) == 1
     assert "b.stl: No ear was found in the mesh." in capsys.readouterr().err
-    assert [(row["scan"][-5:], row["status"]) for row in rows(out)] == [("a.ply", "ok"), ("b.stl", "no_ear"), ("c.obj", "error")]
+    assert [(row["scan"][-5:], row["status"]) for row in rows(out)] == [
+        ("a.ply", "ok"),
+        ("b.stl", "no_ear"),
+        ("c.obj", "error"),
+    ]
     (record,) = rows(out)[0]["ears"]
     delivered = trimesh.load_mesh(out / record["files"]["stl"])
     assert delivered.bounds[:, 1].min() > 50, "a left ear is at +Y"
@@ -132,7 +138,10 @@ def test_the_command_files_every_scan_and_resumes(made_up, model, tmp_path, caps
 
 def test_a_whole_head_gives_both_ears_and_an_animal_none(data):
     ears = fit_scan(data / "meshes" / "heads" / "tub_head.ply")
-    assert {ear.side: np.sign(transformed(ear.vertices, ear.to_scan)[:, 1].mean()) for ear in ears} == {"left": 1, "right": -1}
+    assert {ear.side: np.sign(transformed(ear.vertices, ear.to_scan)[:, 1].mean()) for ear in ears} == {
+        "left": 1,
+        "right": -1,
+    }
     assert all(ear.distance < 0.15 and ear.is_measured for ear in ears)
     assert fit_scan(next((data / "meshes" / "not_faces").rglob("*spot*.obj"))) == []
 

@@ -184,7 +184,7 @@ def test_the_pose_stays_plausible_and_the_scale_term_is_eq_18(model, rng):
 @pytest.fixture
 def little_data(data, tmp_path):
     """Three scans, two London sitters and a few of everything else."""
-    patterns = {"ict/*": 1, "scans/train/*.ply": 3, "london/train/*.jpg": 18, "fairface/likely_ears/*.jpg": 8}
+    patterns = {"ict/head.npz": 1, "scans/train/*.ply": 3, "london/train/00[25]_*": 18, "fairface/likely_ears/*.jpg": 8}
     for pattern, count in (patterns | {"fairface/other/*.jpg": 4, "backgrounds/*.jpg": 4}).items():
         for path in sorted(data.glob(pattern))[:count]:
             (copy := tmp_path / "data" / path.relative_to(data)).parent.mkdir(parents=True, exist_ok=True)
@@ -210,10 +210,10 @@ def test_the_shipped_recipe_registers_labels_trains_and_resumes(little_data, lab
         seen = next(ear for ear in reconstruct(little_data / each.photo) if ear.side == each.side)
         labelled_points = project(detailed(model, each.fit.shape)[model.landmarks], each.fit.pose, each.side)
         assert landmark_error(labelled_points, seen.pixels[model.landmarks]) < 0.015
-    assert json.loads((run / "round_2" / "surface" / "log.jsonl").read_text())["pixel"] > 0
+    assert json.loads((run / "round_3" / "surface" / "log.jsonl").read_text())["pixel"] > 0
 
     finished = (run / "surface.onnx").read_bytes()
-    for folder in (run, run / "round_2"):
+    for folder in (run, run / "round_3"):
         (folder / "surface.onnx").unlink()
     assert hera("train", little_data, "-o", run, "--resume") == 0
     assert (run / "surface.onnx").read_bytes() == finished
@@ -229,7 +229,9 @@ def test_muon_evens_out_an_updates_singular_values(seed, height, width):
 def test_the_pixel_loss_is_least_where_the_uvs_are_right(model, rng):
     cells = rasterise(to_view(model.mean, Pose(20, 0, 0, 60, 70, 1.7)), model.triangles, 128, 88)
     layers = np.c_[model.colours(rng.normal(size=40)), model.uvs, np.ones(len(model.uvs))]
-    colours, uvs, weights = torch.tensor(cells.image(cells.interpolate(layers))).permute(2, 0, 1)[None].split([3, 2, 1], 1)
+    colours, uvs, weights = (
+        torch.tensor(cells.image(cells.interpolate(layers))).permute(2, 0, 1)[None].split([3, 2, 1], 1)
+    )
     images, loss = torch.nn.functional.interpolate(255 * colours, scale_factor=2), PixelLoss(model)
     right, wrong = (loss(images, uvs + shift, 0 * colours, weights[:, 0]) for shift in (0, 0.02))
     assert right < 0.2 * wrong

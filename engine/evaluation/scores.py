@@ -45,10 +45,10 @@ def run_cases(pool: Pool, job: Job, model: EarModel, photos: list[Path], true_bo
     for photo, true in labels.items():
         assert true is not None
         settings = replace(job.settings, box=tuple(landmarks.bounding_box(true).tolist()) if true_box else None)
-        waiting.append((photo, true, pool.submit(replace(job, photos=[str(photo)], settings=settings))))
+        waiting.append((photo, true, pool.submit(replace(job, inputs=[str(photo)], settings=settings))))
     cases, mean = [], model.mean[model.landmarks]
     for photo, true, wait in waiting:
-        (result,) = wait().photos
+        (result,) = wait().outcomes
         if result.status == "error":
             raise HeraError(f"{photo}: {result.message}")
         ears, side = [np.array(ear["landmarks"]) for ear in result.ears], landmarks.side_of(true)

@@ -35,9 +35,9 @@ def surface_distance(
         misses = ((samples[nearest] - used) * planes).sum(1)
         by_scale = ((samples[nearest] - centre) * planes).sum(1) * (round_number >= _RIGID_ROUNDS)
         step = np.linalg.lstsq(np.c_[np.cross(used - centre, planes), planes, by_scale], misses, rcond=None)[0]
-        turn = Rotation.from_rotvec(step[:3])
-        points = centre + np.exp(step[6]) * turn.apply(points - centre) + step[3:6]
-        normals = turn.apply(normals)
+        turn = Rotation.from_rotvec(step[:3]).as_matrix().T
+        points = centre + np.exp(step[6]) * (points - centre) @ turn + step[3:6]
+        normals = normals @ turn
         scale *= np.exp(step[6])
 
     nearest = tree.query(points, _CANDIDATES)[1]

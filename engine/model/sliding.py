@@ -27,7 +27,10 @@ def seen_landmarks(model: EarModel, pixels: Array, as_right_ear: bool) -> Array:
 def _choices(model: EarModel) -> Array:
     """(55, K) the vertices across the fold from each landmark, itself first. A chain's ends stay put."""
     choices = model.landmarks[:, None].repeat(_MOST_CHOICES, 1)
-    for name, (reach, _) in _SLIDES.items():
+    # A scanned ear's inner edges are round and often open, and a landmark would slide down their slope. Only release
+    # 0.1's models, which mark no gauges, have inner edges that always overhang.
+    for name in ["outer rim"] if "Crus Gauge" in model.parts else _SLIDES:
+        reach = _SLIDES[name][0]
         points = model.mean[model.landmarks[CHAINS[name]]]
         for index, along in list(enumerate(unit(np.gradient(points, axis=0))))[1:-1]:
             in_slice = model.pinna[np.abs(model.mean @ along - points[index] @ along)[model.pinna] < _SLICE_MM]

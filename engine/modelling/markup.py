@@ -122,7 +122,7 @@ def parts(surface: Surface) -> dict[str, Array]:
     gauges = {
         "Crus Gauge": np.isin(np.arange(len(x)), np.array_split(crus, 4)[1]),
         "Inferior Crus Gauge": distance_to_polyline(surface.vertices, surface.vertices[marks[46:48]]) < 0.9,
-        "Floor Gauge": cavum & (z < np.quantile(z[cavum], 0.2)),
+        "Floor Gauge": cavum & (np.hypot(x, y + 6.5) < 2) & (z < 0),
     }
     masks = {
         "Helix": band(stations.GROOVE, stations.BACK) & sector("helix_root", "antitragus"),

@@ -47,8 +47,8 @@ def register_from_template(folder: Path, weights: Path, modeller: ShapeModeller)
     found, cages = register_folder(folder, weights, modeller.assumed(modeller.loft.vertices))
     with tempfile.TemporaryDirectory() as temporary:
         modeller.assumed(cages.mean(0)).save(model_file := Path(temporary) / FILE_NAME)
-        cages = on_every_core(partial(_register_again, weights, model_file), found, "Registering again")
-    return np.array([standardised(modeller.template, cage) for cage in cages])
+        again = on_every_core(partial(_register_again, weights, model_file), found, "Registering again")
+    return np.array([standardised(modeller.template, cage) for cage in again])
 
 
 _model = cache(EarModel.load)

@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ..geometry.arrays import Array, single
+from ..geometry.arrays import Array, single, smoothstep
+from ..geometry.mesh import unique_edges, vertex_normals
 from ..geometry.subdivision import catmull_clark
 from ..model.ear_model import PARAMETER_COUNT, EarModel
 from . import markup
@@ -30,6 +31,7 @@ _PHOTO_WEIGHT = 0.5
 _PHOTO_NOISE_MM = 0.3
 _CANAL_RADII_MM = np.array([3.4, 4.2, 4.5])
 _INTO_CANAL_MM = np.array([0.9, 0.2, -2.2])
+_UNCROWDING_ROUNDS = 4
 _FREE = 10.0  # the SD of what has no prior
 
 
@@ -74,10 +76,11 @@ class ShapeModeller:
         """From (E, C, 3) standardised cages of scans, and (P, N, 3) dense points of ears that were fitted to photos."""
         mean = scanned.mean(0)
         pit = canal_pit(self.template, mean)
+        hollows = deeper_hollows(self.template, mean)
         fields = np.concatenate(
-            [ear_covariance(scanned, mean), _ASSUMED_WEIGHT * self.assumed_fields(mean), [0.5 * pit]]
+            [ear_covariance(scanned, mean), _ASSUMED_WEIGHT * self.assumed_fields(mean), [0.5 * pit, 0.5 * hollows]]
         )
-        mean = standardised(self.template, mean + pit)
+        mean = standardised(self.template, self._uncrowded(mean) + pit + 0.35 * hollows)
         model = with_statistics(self.template, mean, fields)
         if photographed is None or not len(photographed):
             return model
@@ -85,6 +88,32 @@ class ShapeModeller:
         return with_safe_sliders(
             with_statistics(self.template, mean, np.concatenate([fields, _PHOTO_WEIGHT * scatter]))
         )
+
+    def _uncrowded(self, mean: Array) -> Array:
+        """The mean, relaxed where its rings crowd into a crease: where the template has a groove and ears none."""
+        edges = unique_edges(self.loft.quads)[0]
+        lengths, lofted = (np.linalg.norm(np.subtract(*each[edges.T]), axis=1) for each in (mean, self.loft.vertices))
+        crowding = np.zeros(len(mean))
+        np.maximum.at(crowding, edges.ravel(), smoothstep(0.6, 0.3, lengths / lofted).repeat(2))
+        average = self.template.cage.average
+        strength = 0.5 * np.maximum(crowding, average @ crowding)[:, None]
+        for _ in range(_UNCROWDING_ROUNDS):
+            mean = mean + strength * (average @ mean - mean)
+        return mean
+
+
+def deeper_hollows(template: EarModel, cage: Array) -> Array:
+    """The (C, 3) moves that deepen a cage's hollows by about what the scans' smoothing filled in: 0.5 to 1 mm."""
+
+    def blurred(values: Array, rounds: int) -> Array:
+        for _ in range(rounds):
+            values = template.cage.average @ values
+        return values
+
+    normals = vertex_normals(cage, template.cage_triangles)
+    sunken = np.minimum(((cage - blurred(cage, 8)) * normals).sum(1), 0)
+    on_pinna = blurred(np.isin(np.arange(len(cage)), template.pinna).astype(float), 3)
+    return blurred(normals * (sunken * on_pinna)[:, None], 2)
 
 
 def canal_pit(template: EarModel, cage: Array) -> Array:

@@ -127,7 +127,8 @@ def fit_together(
         poses += (np.array(eliminated) @ np.r_[-change, 1])[:, :_POSE_VALUES]
         poses[:, -1] = poses[:, -1].clip(0, 1 / _NEAREST_CAMERA_MM)
     # Rounding keeps an orthographic view exactly so.
-    return [Fit(Pose(*pose[:-1], round(pose[-1], 9)), shape) for pose in poses.tolist()]
+    poses[:, -1] = poses[:, -1].round(9)
+    return [Fit(Pose(*pose), shape) for pose in poses.tolist()]
 
 
 def fit_landmarks(model: EarModel, points: Array, side: Side) -> Fit:

@@ -18,8 +18,8 @@ _PIXEL_ERROR_MM = 0.12
 _OUTLIER_SIGMAS = 3.0
 # Neighbouring cells err together. These are the areas, in square mm, that count as one measurement.
 _POINT_AREA = 4.0
-_NORMAL_AREA = 3.0
-_DEPTH_WIDENING = 1.0
+_NORMAL_AREA = 20.0
+_DEPTH_WIDENING = 1.7
 _COVERED_WEIGHT = 0.3
 _COLLAR_WEIGHT = 0.2
 
@@ -89,7 +89,7 @@ class MatchedCells:
         shifts = np.linalg.solve(information, summed(pulls, weights / _POINT_AREA)[..., None])[..., 0]
 
         axes = view_axes(*pose[:3], self.side)
-        turns = self.normals - unit(self._at_cells(vertex_normals(surface, model.triangles))) @ axes.T
+        turns: Array = self.normals - unit(self._at_cells(vertex_normals(surface, model.triangles))) @ axes.T
         normal_weights = weights / (_NORMAL_AREA * self.normal_errors**2)
         normal_information = np.bincount(quad_of_cell, normal_weights)
         mean_turns = summed(turns, normal_weights) / normal_information[:, None]

@@ -31,6 +31,7 @@ _MOST_EARS = 24
 _SETTLED = 0.06
 _LARGE_EAR = 1.4 * SHORTEST_EAR
 _LEAST_BELIEF = 0.4
+_FARTHEST_BEHIND = -40  # degrees; the bare back of an ear cannot be told from a petal without a box
 _MOST_BLUR = 0.055  # ear lengths; points any less certain outline nothing
 
 
@@ -76,7 +77,8 @@ def _search(
         if any(_same_place(found.sighting.ear_window, candidate.window) for found in findings):
             continue
         finding = _check(runtime, photo, candidate, settings, effort, is_first=not findings)
-        if finding.belief >= _LEAST_BELIEF and finding.sighting.blur < _MOST_BLUR:
+        shows_folds = finding.sighting.blur < _MOST_BLUR and finding.sighting.pose.azimuth > _FARTHEST_BEHIND
+        if finding.belief >= _LEAST_BELIEF and shows_folds:
             findings.append(finding)
     findings.sort(key=lambda finding: -finding.clarity)
     windows = [finding.sighting.ear_window for finding in findings]

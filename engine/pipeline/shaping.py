@@ -27,6 +27,7 @@ _TILT_SPREAD = 0.01
 _PASSES = ((0.98, 3), (1.02, -3))
 _CLOSE_FIT_STEPS = 3
 _FEWEST_CELLS = 300
+_MOST_DISAGREEMENT = 28  # degrees of azimuth
 
 
 @dataclass(frozen=True)
@@ -71,7 +72,7 @@ def refined(
 def close_fit(
     runtime: Runtime, model: EarModel, photos: Sequence[Image.Image], sightings: Sequence[Sighting], shaped: Shaped
 ) -> tuple[list[Fit], list[Array]]:
-    """Each photo's fit in the model's full basis, and its cover. If no map shows an ear, the first fits stay."""
+    """Each photo's fit in the model's full basis, and its cover. If no map is of use, the first fits stay."""
     side = sightings[0].window.side
     landmarks = shaped.surface(model)[model.landmarks]
     seen: dict[int, tuple[SurfaceMaps, MatchedCells]] = {}
@@ -80,7 +81,9 @@ def close_fit(
         windows = [replace(window, length=window.length * zoom, roll=window.roll + turn) for zoom, turn in _PASSES]
         maps = read_surface(runtime, photo, windows)
         cells = MatchedCells.of(model, side, maps, fitted.pose.scale)
-        if len(cells.points) >= _FEWEST_CELLS:
+        # Close up, a sliver of an ear looks much the same from the front as from behind. The encoder sees the head.
+        agrees = abs(maps.angles[0] - sightings[number].pose.azimuth) < _MOST_DISAGREEMENT
+        if agrees and len(cells.points) >= _FEWEST_CELLS:
             seen[number] = maps, cells
     if not seen:
         return shaped.fits, shaped.covers

@@ -21,6 +21,7 @@ from .scan import Scan
 # Anything can be wrapped in a free cage. An ear is also matched nearly all over, and by a likely shape.
 _LEAST_COVERAGE = 0.6
 _MOST_DISTANCE_MM = 0.35
+_MOST_DEVIATIONS = 20.0  # the shape's Mahalanobis distance from the mean; a scanned ear's is about 8
 _PLAUSIBLE_HEIGHTS_MM = (33.0, 95.0)  # from a newborn's to the largest adult's
 _WHOLE = 0.9  # of the pinna
 _ADVICE = {
@@ -56,7 +57,8 @@ def registered_ears(
 
 
 def _is_an_ear(registration: Registration) -> bool:
-    return registration.coverage > _LEAST_COVERAGE and registration.distance < _MOST_DISTANCE_MM
+    is_matched = registration.coverage > _LEAST_COVERAGE and registration.distance < _MOST_DISTANCE_MM
+    return is_matched and bool(np.linalg.norm(registration.shape) < _MOST_DEVIATIONS)
 
 
 def _ear(

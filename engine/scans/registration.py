@@ -92,7 +92,7 @@ def register(model: EarModel, scan: Scan, placement: Placement) -> Registration:
     rest = transformed(model.full_cage(shape), to_cloud)
     cage = _fit_cage(model, cloud, rest)
     distance, coverage = _agreement(model, cloud, model.cage.subdivided(cage))
-    size = np.linalg.norm(to_cloud[:3, 0])
+    size = float(np.linalg.norm(to_cloud[:3, 0]))
     cage = transformed(cage, np.linalg.inv(to_cloud))
     return Registration(shape, cage, placement.to_scan @ to_cloud, distance / size, coverage)
 

@@ -5,7 +5,7 @@ from numpy.random import Generator
 
 from ..geometry.arrays import Array, single
 from ..geometry.mesh import vertex_normals
-from ..modelling.shape_model import ShapeModeller, canal_pit
+from ..modelling.shape_model import ShapeModeller, canal_pit, deeper_hollows
 from .noise import log_uniform, waves
 
 _MIXED_EARS = 3
@@ -24,13 +24,17 @@ class EarSampler:
         self._assumed = single(modeller.assumed_fields(self._mean.astype(float)))
         self._pit = single(canal_pit(self._template, self._mean))
 
-    def __call__(self, rng: Generator) -> Array:
-        """A (V, 3) right ear in the model frame."""
+    def __call__(self, rng: Generator, is_deepened: bool) -> Array:
+        """A (V, 3) right ear in the model frame, its hollows as scanned or deepened towards life."""
         cage = self._template.cage
         points = self._mixed(rng)
         points += rng.uniform(0.1, 0.75) * np.tensordot(single(rng.normal(size=len(self._assumed))), self._assumed, 1)
         # The scans' canals are blocked, and their creases are rounder than life.
         points += rng.choice([0, rng.uniform(0, 3)], p=[0.25, 0.75]) * self._pit
+        if is_deepened:
+            points += np.maximum(rng.uniform(0, 1.1) + 0.3 * waves(rng, points, 25), 0) * deeper_hollows(
+                self._template, points
+            )
         creases = points - cage.average @ points
         normals = vertex_normals(points, self._template.cage_triangles)
         crispness = np.maximum(rng.uniform(-0.3, 0.9) + 0.3 * waves(rng, points, 25), 0)

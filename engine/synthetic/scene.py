@@ -23,9 +23,10 @@ from .picture import EarLabel, Picture
 from .skin import SkinPainter
 from .transport import Transport
 
-Framing = Literal["ear", "head"]
+Framing = Literal["ear", "head", "deepened_ear"]  # The last has deeper hollows than the scans.
 # The picture's side in pixels and in mm, and the point at its middle.
 _FRAMINGS = {"ear": (304, 94.0, (-8, 3, 6)), "head": (176, 310.0, (5, 0, -55))}
+_FRAMINGS["deepened_ear"] = _FRAMINGS["ear"]
 _OVERSAMPLING = 1.2
 PICTURES_OF_A_HEAD = 3  # They share the dearest step, the tracing of its ear.
 # Azimuths from well behind, from a little behind, from the side and from the front, and the share of each.
@@ -61,7 +62,7 @@ class Studio:
     def render(self, rng: Generator, framing: Framing) -> list[Picture]:
         """A few pictures of one shape, each with its own camera, light, skin and hair."""
         rig = self._rig
-        ear = self._random_ear(rng)
+        ear = self._random_ear(rng, is_deepened=framing == "deepened_ear")
         ear_size = rng.uniform(0.88, 1.15)
         vertices, canals = rig.assemble(rng.normal(size=len(rig.ict.modes)), ear_size * ear)
         normals = vertex_normals(vertices, rig.triangles)
@@ -75,10 +76,10 @@ class Studio:
         hair = sample_hair(rng, rig)
         camera = _camera(rng, head, framing, canvas)
         # Perspective is about the right ear's canal.
-        positions = head.vertices + hair.thickness * head.normals - head.canals["right"]
+        positions: Array = head.vertices + hair.thickness * head.normals - head.canals["right"]
         view = to_view(positions, camera)
         is_drawn = view[:, 2] * camera.inverse_distance < 0.7 * camera.scale
-        if framing == "ear" and rng.random() < _CUT_OUT_SHARE:
+        if framing != "head" and rng.random() < _CUT_OUT_SHARE:
             is_drawn[rig.head] &= np.linalg.norm(positions[rig.head] - [-8, 3, 0], axis=1) < rng.uniform(30, 70)
             is_drawn[rig.ears["left"]] = False
         in_frame = (np.abs(view[:, :2] - canvas / 2) < 0.75 * canvas).all(1)
@@ -180,7 +181,7 @@ def _camera(rng: Generator, head: _Head, framing: Framing, canvas: int) -> Pose:
     azimuth = rng.uniform(*_AZIMUTHS[rng.choice(len(_AZIMUTHS), p=_AZIMUTH_SHARES)])
     is_far = framing == "head" or not -45 < azimuth < 60 or rng.random() < _FAR_SHARE
     inverse_distance = rng.uniform(0, 1 / 450) if is_far else rng.uniform(1 / 450, 1 / _NEAREST_MM)
-    scale = canvas / span / (head.ear_size * (1 + 10 * inverse_distance) if framing == "ear" else 1)
+    scale = canvas / span / (head.ear_size * (1 + 10 * inverse_distance) if framing != "head" else 1)
     camera = Pose(azimuth, rng.normal(0, 12), 0, 0, 0, scale, inverse_distance)
     x, y, _ = canvas / 2 - to_view(single(middle), camera)
     return camera._replace(x=x, y=y)

@@ -10,7 +10,7 @@ from ..files import check_version, replacing
 from ..pipeline.settings import RUN_FILE
 from .paper.presets import PRESETS
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SHIPPED_PRESET = "shipped"
 PRESET_NAMES = (*PRESETS, SHIPPED_PRESET)
 INIT_NAMES = ("imagenet", "shipped")
@@ -64,10 +64,15 @@ def resumed(folder: Path, given: dict[str, Any]) -> RunSettings:
     """The stored settings. `given` may repeat them, and change only what leaves the training itself as it was."""
     try:
         stored = json.loads((folder / RUN_FILE).read_text(encoding="utf-8-sig"))
-        check_version(stored.pop("format_version"), FORMAT_VERSION, folder)
+        check_version(version := stored.pop("format_version"), FORMAT_VERSION, folder)
         settings = RunSettings(**stored)
     except (ValueError, KeyError, TypeError) as error:
         raise HeraError(f"{folder / RUN_FILE} is not a HERA run's: {error}") from error
+    if version == 1 and settings.preset == SHIPPED_PRESET:
+        raise HeraError(
+            f"{folder} is a run of release 0.1's recipe. To train on from it, start a new run with --init and that "
+            "folder or, if it is unfinished, its last whole round's."
+        )
     for name in given.keys() - _MAY_CHANGE:
         if given[name] != getattr(settings, name):
             raise HeraError(

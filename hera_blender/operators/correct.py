@@ -25,8 +25,9 @@ def photo_pixel(context: bpy.types.Context, event: bpy.types.Event) -> Vector:
     # The photo's longer side spans the longer side of the camera's frame.
     corners = [camera.matrix_world.normalized() @ each for each in camera.data.view_frame(scene=context.scene)]
     first, opposite = (location_3d_to_region_2d(region, region.data, corners[index]) for index in (0, 2))
-    x, y = Vector((event.mouse_x - region.x, event.mouse_y - region.y)) - (first + opposite) / 2
-    return size / 2 + Vector((x, -y)) * max(size.x, size.y) / max(map(abs, first - opposite))
+    offset = Vector((event.mouse_x - region.x, event.mouse_y - region.y)) - (first + opposite) / 2
+    frame_side = max(abs(first.x - opposite.x), abs(first.y - opposite.y))
+    return size / 2 + Vector((offset.x, -offset.y)) * max(size.x, size.y) / frame_side
 
 
 def show_photo(context: bpy.types.Context, ear: bpy.types.Object, record: Record, number: int) -> None:

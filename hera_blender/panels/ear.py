@@ -164,12 +164,12 @@ class HERA_PT_measure(_Job):
             text = f"~{value:.1f}" if is_length and not read.is_measured else f"{value:.1f}"
             if name in read.errors:
                 text += f" ± {read.errors[name]:.1f}"
-            cells = column.split(factor=0.56 if read.errors else 0.69)
-            cells.label(text=f"{name.replace('theta', 'θ')} {NAMES[name]}{' *' if name in estimated else ''}")
-            cells.label(text=text + (" mm" if is_length else "°"))
-        notes = ["± The usual error on scanned ears."] if read.errors else []
+            cells = column.split(factor=0.66)
+            cells.label(text=f"{name.replace('theta', 'θ')}{'*' if name in estimated else ''} {NAMES[name]}")
+            cells.label(text=text if is_length else f"{text}°")
+        notes = ["In mm, ± the usual error." if read.errors else "In mm."]
         notes += [] if read.is_measured else ["~ The scale is assumed."]
-        paragraph(layout, context, " ".join([*notes, "* This cannot be seen: it is an estimate."]))
+        paragraph(layout, context, " ".join([*notes, "* Unseen, so estimated."]))
 
 
 class HERA_PT_attached(HeraPanel):

@@ -69,7 +69,8 @@ def add_scanned_ear(
     to_world = ear.to_scan if is_on_scan else affine(0.001 / context.scene.unit_settings.scale_length * HEAD_TO_BLENDER)
     per_mm = float(np.linalg.norm(to_world[:3, 0]))
     side_view = View("Scan", list(SIDE_VIEW_SIZE), 1, list(ear.pose), list(ear.pose), ear.model.landmarks.tolist(), [])
-    obj, record = _skinned_object(ear, [ear.to_record()], 0, per_mm, [side_view], picture and _packed(picture))
+    texture = _packed(picture) if picture else None
+    obj, record = _skinned_object(ear, [ear.to_record()], 0, per_mm, [side_view], texture)
     obj.matrix_world = Matrix((to_world @ affine(HEAD_TO_BLENDER.T / per_mm, canal_position(ear.side))).tolist())
     _present(context, obj, record, ear)
     return obj

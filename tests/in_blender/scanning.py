@@ -54,7 +54,9 @@ def check_a_textured_scan_in_metres_keeps_its_colours():
     assert distance_to(scan, active()) < 1e-4
     assert abs(float(measures()["d5_mm"]) - height) < 0.7
     assert tuple(texture(active()).size) == (1024, 1024)
-    assert np.abs(np.array([each.color for each in active().data.color_attributes[0].data]).mean(0) - wanted).max() < 0.06
+    assert (
+        np.abs(np.array([each.color for each in active().data.color_attributes[0].data]).mean(0) - wanted).max() < 0.06
+    )
 
 
 def check_a_mesh_without_an_ear_adds_nothing():

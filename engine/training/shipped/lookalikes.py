@@ -18,6 +18,7 @@ from ...pipeline.runtime import Runtime
 
 _ZOOMS = (1.0, 1.6)
 _MOST_IN_A_VIEW = 5
+_BLUR_OF_A_REAL_EAR = 0.02
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,8 @@ def mine_lookalikes(runtime: Runtime, images: list[Array], path: Path) -> None:
             photo = Image.fromarray(image).resize((round(zoom * image.shape[1]), round(zoom * image.shape[0])))
             for candidate in detect(runtime, photo, max(photo.size))[:_MOST_IN_A_VIEW]:
                 sighting = encode(runtime, photo, candidate.window)
-                is_real = candidate.score > 0.7 and sighting.presence > 0.9 and abs(candidate.window.roll) < 45
+                is_sure = candidate.score > 0.7 and sighting.presence > 0.9 and sighting.blur < _BLUR_OF_A_REAL_EAR
+                is_real = is_sure and abs(candidate.window.roll) < 45
                 if not is_real and (sighting.presence > 0.05 or candidate.score > 0.3):
                     window = sighting.ear_window if sighting.presence > 0.3 else candidate.window
                     rows.append(

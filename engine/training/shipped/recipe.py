@@ -1,15 +1,18 @@
 """The recipe of the shipped weights.
 
 The first round registers the scans, and teaches the surface network on renders of them. That network labels the real
-photos. The second round builds the ear model from scans and photos, and trains every network on both. Each step leaves
-a file in the run's folder and is skipped if that file is there.
+photos. The second round builds the ear model from scans and photos, and trains the detector and the encoder on both.
+The third collects what those two now take for ears, and trains every network. Each step leaves a file in the run's
+folder and is skipped if that file is there.
 """
 
 import shutil
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import pairwise
 from pathlib import Path
 
+import numpy as np
 import torch
 
 from ...errors import HeraError
@@ -22,7 +25,7 @@ from ...modelling.ict import IctHead
 from ...modelling.real_ears import PHOTOGRAPHED_FILE, SCANNED_FILE, load_ears, save_ears
 from ...modelling.scan_sets import register_from_template
 from ...modelling.shape_model import ShapeModeller
-from ...pipeline.reconstructor import Reconstructor
+from ...pipeline.runtime import Runtime
 from ...pipeline.settings import DETECTOR_FILE, ENCODER_FILE, SHIPPED_WEIGHTS, SURFACE_FILE
 from ...synthetic.dataset import rendered_pictures
 from ...synthetic.picture import Picture
@@ -51,14 +54,18 @@ class Schedule:
 
 RENDERED_EARS = 9000  # in each round
 RENDERED_HEADS = 1800
-FIRST_ROUND = {SURFACE_FILE: Schedule(3000, 16, 5e-4)}
-SECOND_ROUND = {
-    DETECTOR_FILE: Schedule(1500, 32, 6e-4),
-    ENCODER_FILE: Schedule(2400, 24, 4e-4),
-    SURFACE_FILE: Schedule(7000, 16, 4e-4),
-}
-_FROM_IMAGENET_FACTOR = 4  # on the steps of the detector and the encoder, which have no first round
-_RESULTS = (*SECOND_ROUND, ear_model.FILE_NAME, photo_fits.FILE_NAME, PHOTOGRAPHED_FILE, SCANNED_FILE)
+ROUNDS = (
+    {SURFACE_FILE: Schedule(3000, 16, 5e-4)},
+    {DETECTOR_FILE: Schedule(1500, 32, 6e-4), ENCODER_FILE: Schedule(2400, 24, 4e-4)},
+    {
+        DETECTOR_FILE: Schedule(700, 32, 3e-4),
+        ENCODER_FILE: Schedule(600, 24, 1.5e-4),
+        SURFACE_FILE: Schedule(4200, 16, 4e-4),
+    },
+)
+_FROM_IMAGENET_FACTOR = 4  # on the first steps of the detector and the encoder
+_MODEL_FILES = (ear_model.FILE_NAME, photo_fits.FILE_NAME, PHOTOGRAPHED_FILE, SCANNED_FILE)
+_LOOKALIKES_FILE = "lookalikes.npy"
 _WARM_UP_STEPS = 60
 _DECAYING_SHARE = 0.7  # of the steps
 _PICTURES_PER_STEP = 20
@@ -71,8 +78,8 @@ class ShippedRun:
         self._data = Path(settings.data)
         self._folder = folder
         self._world = world
-        self._first = folder / "round_1"
-        self._second = folder / "round_2"
+        self._rounds = [folder / f"round_{number + 1}" for number in range(len(ROUNDS))]
+        self._first, self._second, self._third = self._rounds
         # These weights find the ears in the scans and photos. Unless ImageNet is asked for, training starts from them.
         self._start = SHIPPED_WEIGHTS if settings.init in ("imagenet", "shipped") else Path(settings.init)
 
@@ -83,12 +90,9 @@ class ShippedRun:
             raise HeraError(
                 f"--init is imagenet, shipped or a folder of weights, and {self._start} has no {ENCODER_FILE}."
             )
-        rounds = (
-            (self._first, FIRST_ROUND, self._learn_from_scans),
-            (self._second, SECOND_ROUND, self._learn_from_photos),
-        )
-        for folder, schedules, prepare in rounds:
-            if not (untrained := [file for file in schedules if not (folder / file).exists()]):
+        preparations = (self._learn_from_scans, self._learn_from_photos, self._second_rounds_model)
+        for number, (folder, prepare) in enumerate(zip(self._rounds, preparations, strict=True)):
+            if not (untrained := [file for file in ROUNDS[number] if not (folder / file).exists()]):
                 continue
             with self._world.leader_first():
                 folder.mkdir(parents=True, exist_ok=True)
@@ -97,13 +101,14 @@ class ShippedRun:
                     with replacing(folder / ear_model.FILE_NAME) as partial_file:
                         model.save(partial_file)
                 model = EarModel.load(folder / ear_model.FILE_NAME)
-                sources = self._sources(model, with_photos=folder == self._second)
+                sources = self._sources(number, model)
             for file in untrained:
-                self._train(folder, file, schedules[file], model, sources)
+                self._train(number, file, model, sources)
             del sources
         if self._world.is_leader:
-            for file in _RESULTS:
-                _copy(self._second / file, self._folder / file)
+            for folder, files in ((self._second, _MODEL_FILES), (self._third, ROUNDS[-1])):
+                for file in files:
+                    _copy(folder / file, self._folder / file)
 
     @cached_property
     def _modeller(self) -> ShapeModeller:
@@ -134,7 +139,10 @@ class ShippedRun:
         photo_fits.save_fits(self._second / photo_fits.FILE_NAME, labelling.carried_over(fits, teacher, model))
         return with_colour_model(model, photo_fits.load_fits(self._second / photo_fits.FILE_NAME), self._data)[0]
 
-    def _sources(self, model: EarModel, with_photos: bool) -> Sources:
+    def _second_rounds_model(self) -> EarModel:
+        return EarModel.load(self._second / ear_model.FILE_NAME)
+
+    def _sources(self, number: int, model: EarModel) -> Sources:
         # A short run need not prepare more than it can use.
         most = (self._settings.steps or RENDERED_EARS) * _PICTURES_PER_STEP
 
@@ -142,31 +150,38 @@ class ShippedRun:
             scanned, folder = self._first / SCANNED_FILE, self._folder / "pictures"
             return rendered_pictures(model, scanned, self._data, folder, self._settings.seed, framing, min(most, count))
 
-        ears = rendered("ear", 2 * RENDERED_EARS if with_photos else RENDERED_EARS)
+        ears = rendered("ear", RENDERED_EARS)
         sources = Sources(ears, [], real_photos.backgrounds(self._data), real_photos.face_middles(self._data))
-        if with_photos:
+        if number > 0:
+            sources.rendered_ears += rendered("deepened_ear", RENDERED_EARS)
             sources.rendered_heads = rendered("head", RENDERED_HEADS)
             fits = photo_fits.load_fits(self._second / photo_fits.FILE_NAME)
             sources.real, sources.real_close_ups = real_photos.labelled_pictures(model, fits, self._data)
             earless = real_photos.without_ears(sources.real[0])
             images = [*sources.backgrounds[:most], *sources.faces[: min(most, _FACES_SEARCHED)], *earless]
-            if not (mined := self._second / "lookalikes.npy").exists():
-                mine_lookalikes(Reconstructor(self._start, "cpu").runtime, images, mined)
-            sources.lookalikes = load_lookalikes(images, mined)
+            # Upside down and with red for blue, a scene is a new one, and its sky looks like skin.
+            images += [np.ascontiguousarray(each[::-1, :, ::-1]) for each in sources.backgrounds[:most]]
+            for earlier, folder in pairwise(self._rounds[: number + 1]):
+                if not (folder / _LOOKALIKES_FILE).exists():
+                    runtime = Runtime(
+                        {Path(file).stem: earlier / file for file in (DETECTOR_FILE, ENCODER_FILE)}, "cpu"
+                    )
+                    mine_lookalikes(runtime, images, folder / _LOOKALIKES_FILE)
+                sources.lookalikes += load_lookalikes(images, folder / _LOOKALIKES_FILE)
             sources.faces += earless
         return sources
 
-    def _train(self, folder: Path, file: str, schedule: Schedule, model: EarModel, sources: Sources) -> None:
-        seed = 2 * self._settings.seed + (folder == self._second)
+    def _train(self, number: int, file: str, model: EarModel, sources: Sources) -> None:
+        folder, schedule = self._rounds[number], ROUNDS[number][file]
+        seed = len(ROUNDS) * self._settings.seed + number
         torch.manual_seed(seed)
         network, batches = _network_and_batches(file, model, sources)
         steps = schedule.steps
-        earlier = self._start / file if self._settings.init != "imagenet" else None
-        if file == SURFACE_FILE and folder == self._second:
-            earlier = self._first / file
+        starts = [] if self._settings.init == "imagenet" else [self._start / file]
+        starts += [self._rounds[earlier] / file for earlier in range(number) if file in ROUNDS[earlier]]
         with self._world.leader_first():
-            if earlier and earlier.exists():
-                onnx_files.load_weights(network, earlier)
+            if starts and starts[-1].exists():
+                onnx_files.load_weights(network, starts[-1])
             else:
                 network.backbone.load_imagenet()
                 steps *= 1 if file == SURFACE_FILE else _FROM_IMAGENET_FACTOR
