@@ -22,9 +22,9 @@ from .scans import ValidationEar
 # The distance in mm and the 35 mm equivalent focal length: a phone's main camera twice, and its long one.
 _SHOTS = ((100, 26), (180, 26), (400, 77))
 _SIZE = (3024, 4032)
-_RENDERED_EAR_PIXELS = 700  # Only the ear's surroundings are rendered, at this size, and then enlarged.
+_RENDERED_EAR_PIXELS = 480  # Only the ear's surroundings are rendered, at this size, and then enlarged.
 _SPAN_MM = 110
-_EVERY_NTH_EAR = 3
+_EVERY_NTH_EAR = 5
 _FOLDER = Path(__file__).resolve().parents[1] / "build" / "close_ups"
 
 

@@ -17,7 +17,7 @@ _LOOKUP_SIZE = 448
 _PIXEL_ERROR_MM = 0.12
 _OUTLIER_SIGMAS = 3.0
 # Neighbouring cells err together. These are the areas, in square mm, that count as one measurement.
-_POINT_AREA = 4.0
+_POINT_AREA = 1.5
 _NORMAL_AREA = 20.0
 _DEPTH_WIDENING = 1.7
 _COVERED_WEIGHT = 0.3

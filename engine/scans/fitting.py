@@ -23,6 +23,8 @@ _LEAST_COVERAGE = 0.6
 _MOST_DISTANCE_MM = 0.35
 _MOST_DEVIATIONS = 20.0  # the shape's Mahalanobis distance from the mean; a scanned ear's is about 8
 _PLAUSIBLE_HEIGHTS_MM = (33.0, 95.0)  # from a newborn's to the largest adult's
+_MOST_SIZE_RATIO = 1.6
+_MOST_FURTHER_MM = 0.15
 _WHOLE = 0.9  # of the pinna
 _ADVICE = {
     "unit": "The ear's size fits neither mm, cm nor m, so it is assumed. Scale the scan to one of them.",
@@ -49,7 +51,8 @@ def registered_ears(
         ears: list[tuple[Placement, Registration]] = []
         for placement, registration in pairs:
             # From inside, an open scan of an ear looks a little like an ear of the other side.
-            if _is_an_ear(registration) and not any(placement.overlaps(other) for other, _ in ears):
+            is_new = not any(placement.overlaps(other) for other, _ in ears)
+            if is_new and _is_an_ear(registration) and (not ears or _is_as_good(registration, ears[0][1])):
                 ears.append((placement, registration))
         if ears:
             return ears
@@ -59,6 +62,13 @@ def registered_ears(
 def _is_an_ear(registration: Registration) -> bool:
     is_matched = registration.coverage > _LEAST_COVERAGE and registration.distance < _MOST_DISTANCE_MM
     return is_matched and bool(np.linalg.norm(registration.shape) < _MOST_DEVIATIONS)
+
+
+def _is_as_good(registration: Registration, best: Registration) -> bool:
+    """The ears of one scan are alike in size and in noise. A wrinkle that passes for an ear is not."""
+    ratio = abs(np.linalg.det(registration.to_scan) / np.linalg.det(best.to_scan)) ** (1 / 3)
+    is_alike = 1 / _MOST_SIZE_RATIO < ratio < _MOST_SIZE_RATIO
+    return bool(is_alike and registration.distance < best.distance + _MOST_FURTHER_MM)
 
 
 def _ear(
