@@ -70,7 +70,8 @@ def test_a_model_comes_in_upright_whitened_and_coloured(model, foreign, sample, 
     assert np.abs(result.colour_mean - model.colour_mean[order]).mean() < 1e-3
     (ear,) = reconstruct(sample, weights=tmp_path / "out")
     assert ear.model.id == result.id
-    assert landmark_error(ear.landmarks, sample_ear.landmarks) < 0.01
+    # An imported model is fitted to the encoder's points alone, as ours is at this quality.
+    assert landmark_error(ear.landmarks, reconstruct(sample, quality="fast")[0].landmarks) < 0.01
 
 
 def test_registered_meshes_give_a_model_that_trains(model, labelled, rng, tmp_path):

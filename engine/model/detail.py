@@ -10,7 +10,7 @@ from .ear_model import PARAMETER_COUNT, EarModel, decode
 
 NAME = "Photo Detail"
 NO_DETAIL = np.zeros((0, 3))
-_DECIMALS = 2
+_DECIMALS = 3
 
 
 @dataclass(frozen=True, eq=False)
