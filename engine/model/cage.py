@@ -12,6 +12,7 @@ from ..geometry.subdivision import catmull_clark, neighbour_average
 
 _MOST_UNTANGLING_ROUNDS = 24
 _SHARPEST_CREASE = -0.5  # the cosine between neighbouring triangles' normals, beyond which they are folded over
+_CREASE_MARGIN = 0.1  # so that rounding the result does not bring a crease back
 _MENDING_RADIUS_MM = 1.5
 _EASING = 0.4
 
@@ -47,17 +48,17 @@ class Cage:
         corners = np.argsort(edge_of_corner.ravel(), kind="stable")
         return (corners[uses[edge_of_corner.ravel()[corners]] == 2] // 3).reshape(-1, 2)
 
-    def folds(self, surface: Array) -> Array:
+    def folds(self, surface: Array, margin: float = 0.0) -> Array:
         """The vertices at which a (V, 3) surface passes through itself or doubles back."""
         normals = unit(face_normals(surface, self._triangles))[self._neighbouring_triangles]
-        creased = self._neighbouring_triangles[(normals[:, 0] * normals[:, 1]).sum(1) < _SHARPEST_CREASE]
+        creased = self._neighbouring_triangles[(normals[:, 0] * normals[:, 1]).sum(1) < _SHARPEST_CREASE + margin]
         return np.unique(self._triangles[np.r_[creased, crossing_triangles(surface, self._triangles)]])
 
     def untangled(self, points: Array, sound: Array) -> Array:
         """A (C, 3) cage without folds. Round each, it takes on the local shape of the cage `sound`, which has none."""
         moves = points - sound
         for attempt in range(_MOST_UNTANGLING_ROUNDS):
-            if not len(folds := self.folds(self.subdivided(sound + moves))):
+            if not len(folds := self.folds(self.subdivided(sound + moves), _CREASE_MARGIN)):
                 break
             moves = self.eased(moves, sound, folds, _MENDING_RADIUS_MM * (1 + attempt / 5))
         return sound + moves
