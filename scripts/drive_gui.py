@@ -207,7 +207,7 @@ def from_a_scan() -> Steps:
     yield from press(SCAN)
     yield from press(SCAN + 55)
     yield from until(lambda: "from the scan" in session.status.message)
-    seen["scanned"] = sorted(each.name[:5] for each in bpy.data.meshes if each.get("hera"))
+    seen["scanned"] = sorted(each.name[:5] for each in bpy.data.meshes if each.users and each.get("hera"))
     yield from point_at(*middle())
     yield from screenshot(FOLDER / "scan.png")
 
