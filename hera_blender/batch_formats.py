@@ -34,8 +34,8 @@ def blend(sources: Sources, weights: Path, finish: Finish) -> bytes:
 def fbx(sources: Sources, weights: Path, finish: Finish) -> bytes:
     if _is_a_scan(sources):
         bare, coats = _scanned(sources, weights)
-        coloured, texture = painted(bare, session.model(weights), coats, finish.texture_size)
-        return files.fbx(Asset.textured(coloured, texture))
+        coloured, skin = painted(bare, session.model(weights), coats, finish.texture_size)
+        return files.fbx(Asset.textured(coloured, skin))
     views = [(photo.picture, ear) for photo, ear in _views(sources, weights)]
     return files.fbx(Asset.from_photos(views, finish))
 

@@ -110,13 +110,13 @@ def test_a_mould_is_a_block_less_the_solid(sample_ear, side):
 def test_a_grey_photo_gives_the_same_grey_all_over(sample_ear):
     ear = replace(sample_ear, colour=np.zeros_like(sample_ear.colour), colours=np.full_like(sample_ear.colours, 0.6))
     photo = Image.new("RGB", (640, 720), (128, 128, 128))
-    texture = np.asarray(bake([(photo, ear)], size=256), int)
+    texture = np.asarray(bake([(photo, ear)], size=256).colour, int)
     assert np.abs(texture - 128).max() <= 1
 
 
 def test_the_texture_is_the_photo_where_that_shows_the_ear(sample, sample_ear):
     photo, mole = with_a_mole(sample, sample_ear)
-    colours = on_vertices(bake([(photo, sample_ear)], evenness=0), sample_ear)
+    colours = on_vertices(bake([(photo, sample_ear)], evenness=0).colour, sample_ear)
     misses = np.abs(colours - sampled(np.asarray(photo), sample_ear.pixels))
     assert np.median(misses[sample_ear.mesh.parts["Antihelix"]]) < 2
     assert misses[mole].max() < 25, "a mole is kept"

@@ -88,7 +88,7 @@ def test_one_person_gives_two_ears_of_one_size_and_tone(frames, two_ears):
     assert (right.side, left.side) == ("right", "left")
     assert right.height == pytest.approx(left.height, abs=0.02)
     assert np.abs(right.shape - left.shape).max() > 0.1, "each is its own"
-    tones = [np.asarray(bake([view], size=128)).mean((0, 1)) for view in ((frames[19], right), (dim, left))]
+    tones = [np.asarray(bake([view], size=128).colour).mean((0, 1)) for view in ((frames[19], right), (dim, left))]
     assert tones[0] == pytest.approx(tones[1], rel=0.06)
     # The small mirrored profile beside the sample cannot be on the same head.
     assert [ear.side for ear in reconstruct_same_person([two_ears], quality="fast")[0]] == ["right"]
@@ -119,9 +119,9 @@ def test_each_subfolder_is_a_person_and_only_a_changed_one_is_done_again(frames,
 def test_views_in_another_exposure_leave_no_seam(frames):
     pictures = [frames[8], frames[18], frames[28]]
     ears = reconstruct_same_ear(pictures)
-    even = np.asarray(bake(list(zip(pictures, ears, strict=True)), size=128), float)
+    even = np.asarray(bake(list(zip(pictures, ears, strict=True)), size=128).colour, float)
     pictures[0] = pictures[0].point(lambda level: 0.7 * level)
-    uneven = np.asarray(bake(list(zip(pictures, ears, strict=True)), size=128), float)
+    uneven = np.asarray(bake(list(zip(pictures, ears, strict=True)), size=128).colour, float)
     assert np.percentile(np.abs(uneven / even - 1), 99) < 0.05
 
 

@@ -1,6 +1,5 @@
 """An ear on its way to a file."""
 
-import io
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -10,11 +9,10 @@ from PIL import Image
 
 from ..ear.ear import Ear
 from .finish import Finish
+from .skin import Skin
 from .texture import bake
 
 AnyEar = TypeVar("AnyEar")  # an Ear, or an ear's object in Blender
-
-_JPEG_QUALITY = 95
 
 
 @dataclass(frozen=True)
@@ -23,21 +21,21 @@ class Asset:
 
     fitted: Ear
     finish: Finish = field(default_factory=Finish)
-    make_texture: Callable[[], Image.Image | None] = lambda: None
+    make_skin: Callable[[], Skin | None] = lambda: None
 
     @classmethod
     def from_photos(cls, views: Sequence[tuple[Image.Image, Ear]], finish: Finish) -> "Asset":
-        """Each view is a photo and the same ear as it lies there. The texture is baked from them all."""
+        """Each view is a photo and the same ear as it lies there. The skin is baked from them all."""
 
-        def make_texture() -> Image.Image | None:
+        def make_skin() -> Skin | None:
             return bake(views, finish.texture_size, finish.evenness) if finish.texture_size else None
 
         _, ear = views[0]
-        return cls(ear, finish, make_texture)
+        return cls(ear, finish, make_skin)
 
     @classmethod
-    def textured(cls, ear: Ear, texture: Image.Image | None) -> "Asset":
-        return cls(ear, make_texture=lambda: texture)
+    def textured(cls, ear: Ear, skin: Skin | None) -> "Asset":
+        return cls(ear, make_skin=lambda: skin)
 
     @cached_property
     def ear(self) -> Ear:
@@ -45,12 +43,8 @@ class Asset:
         return finished(self.fitted, self.finish, low_poly=_low_poly, mirrored=Ear.mirrored)
 
     @cached_property
-    def texture(self) -> Image.Image | None:
-        return self.make_texture()
-
-    @cached_property
-    def texture_jpeg(self) -> bytes | None:
-        return encoded(self.texture, "JPEG", quality=_JPEG_QUALITY, subsampling=0) if self.texture else None
+    def skin(self) -> Skin | None:
+        return self.make_skin()
 
 
 def finished(
@@ -62,13 +56,6 @@ def finished(
     if finish.mirror:
         ear = mirrored(ear)
     return ear
-
-
-def encoded(image: Image.Image, kind: str, **options: int) -> bytes:
-    """The bytes of an image file. `kind` and `options` are Pillow's."""
-    file = io.BytesIO()
-    image.save(file, kind, **options)
-    return file.getvalue()
 
 
 def _low_poly(ear: Ear) -> Ear:

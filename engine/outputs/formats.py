@@ -14,10 +14,11 @@ from PIL import Image
 from ..ear.ear import Ear
 from ..inputs.pts import pts_text
 from ..inputs.suffixes import PREVIEW_SUFFIX
-from .asset import Asset, encoded
+from .asset import Asset
 from .gltf import glb
 from .meshes import mould_stl, obj, obj_companions, open_stl, ply, solid_stl
 from .preview import preview
+from .skin import encoded
 
 
 @dataclass(frozen=True)

@@ -16,13 +16,13 @@ def obj(asset: Asset) -> bytes:
     """Write quads with UVs and normals. sRGB colours follow each position, as Blender and MeshLab read them."""
     ear = asset.ear
     parts = []
-    if asset.texture_jpeg:
-        parts.append(f"mtllib {_skin_name(asset.texture_jpeg)}.mtl\n")
+    if asset.skin:
+        parts.append(f"mtllib {_skin_name(asset.skin.jpegs['colour'])}.mtl\n")
     parts.append(f"o ear_{ear.side}\n")
     parts.append(_lines("v %.4f %.4f %.4f %.4f %.4f %.4f", np.c_[ear.vertices, ear.colours]))
     parts.append(_lines("vt %.5f %.5f", ear.mesh.uvs))
     parts.append(_lines("vn %.4f %.4f %.4f", vertex_normals(ear.vertices, triangulate(ear.faces))))
-    if asset.texture_jpeg:
+    if asset.skin:
         parts.append("usemtl Skin\n")
     # OBJ counts from 1. A corner's position, UV and normal all have its vertex's number.
     parts.append(_lines("f" + " %d/%d/%d" * ear.faces.shape[1], (ear.faces + 1).repeat(3, axis=1)))
@@ -36,12 +36,13 @@ def _lines(pattern: str, rows: Array) -> str:
 
 
 def obj_companions(asset: Asset) -> dict[str, bytes]:
-    if not asset.texture_jpeg:
+    if not asset.skin:
         return {}
-    name = _skin_name(asset.texture_jpeg)
+    jpeg = asset.skin.jpegs["colour"]
+    name = _skin_name(jpeg)
     texture_file = name + TEXTURE_SUFFIX
     material = f"newmtl Skin\nKd 1 1 1\nKs 0.1 0.1 0.1\nNs 250\nmap_Kd {texture_file}\n"
-    return {f"{name}.mtl": material.encode(), texture_file: asset.texture_jpeg}
+    return {f"{name}.mtl": material.encode(), texture_file: jpeg}
 
 
 def _skin_name(texture: bytes) -> str:

@@ -14,6 +14,7 @@ from ..geometry.arrays import Array, single
 from ..geometry.mesh import face_normals, scatter_weights
 from ..geometry.transforms import transformed
 from ..inputs.scan import Coat
+from .skin import Skin
 from .texture_grid import coverage, padded, to_picture
 
 _SAMPLE_COUNT = 200_000  # about 0.2 mm apart
@@ -51,9 +52,7 @@ class _ColouredPoints:
         return self._colours[nearest]
 
 
-def painted(
-    ear: ScannedEar, model: EarModel, coats: list[Coat], texture_size: int
-) -> tuple[ScannedEar, Image.Image | None]:
+def painted(ear: ScannedEar, model: EarModel, coats: list[Coat], texture_size: int) -> tuple[ScannedEar, Skin | None]:
     """Return the ear in its scan's colours, and its texture unless the size is 0. A bare scan changes nothing."""
     patches = _patches_near(ear, coats)
     if not patches:
@@ -61,7 +60,7 @@ def painted(
     skin = _ColouredPoints(patches)
     colours = skin.colours_at(ear.vertices)
     model_values = fit_colour(model.colour, [ColourSample(colours, np.ones(len(colours)))], start=ear.colour)
-    texture = _texture(ear, skin, texture_size) if texture_size else None
+    texture = Skin(_texture(ear, skin, texture_size)) if texture_size else None
     return replace(ear, colour=model_values, colours=colours), texture
 
 

@@ -15,6 +15,7 @@ from PIL import Image
 from ..ear.ear import Ear
 from ..geometry.arrays import LUMA, Array, single
 from ..geometry.images import resized, sampled, spread
+from .skin import Skin
 from .texture_grid import TextureGrid, from_log, to_picture
 from .texture_projection import Projection, project_photo
 
@@ -28,7 +29,7 @@ _HUE_EVENING = 0.5  # Much of a broad change of hue is the skin's own, so only t
 _UNSEEN_WEIGHT = 1e-4  # It gives a mean colour even to an ear that no photo shows well.
 
 
-def bake(views: Sequence[tuple[Image.Image, Ear]], size: int = 1024, evenness: float = 0.5) -> Image.Image:
+def bake(views: Sequence[tuple[Image.Image, Ear]], size: int = 1024, evenness: float = 0.5) -> Skin:
     """`views` are photos, each with the ear as it lies there. `evenness` is the share of light and shade taken out."""
     grid = TextureGrid.of(views[0][1])
     projections = [project_photo(photo, ear, grid, size) for photo, ear in views]
@@ -44,7 +45,7 @@ def bake(views: Sequence[tuple[Image.Image, Ear]], size: int = 1024, evenness: f
     texture = resized((1 - trust) * fill + trust * blended_gain + evening, size).reshape(-1, 3)
     for projection, share in zip(projections, shares, strict=True):
         _add_photo(texture, size, projection, trust * share)
-    return to_picture(from_log(texture.reshape(size, size, 3)))
+    return Skin(to_picture(from_log(texture.reshape(size, size, 3))))
 
 
 def model_texture(ear: Ear) -> Image.Image:

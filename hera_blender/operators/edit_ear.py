@@ -1,4 +1,4 @@
-"""Operators on the active ear's shape and look, and those that make another ear from it."""
+"""Operators on the active ear's shape, and those that make another ear from it."""
 
 import bpy
 from bpy.props import EnumProperty, IntProperty
@@ -12,7 +12,6 @@ from ..scene.ear_photos import read_photo
 from ..scene.ear_state import EarState, state_of
 from ..scene.sliders import SLIDER_COUNT, set_detail, set_shape
 from .on_ear import OnActiveEar
-from .outcome import tell
 
 
 class HERA_OT_reset_shape(OnActiveEar):
@@ -103,16 +102,3 @@ class HERA_OT_low_poly(OnActiveEar):
 
         viewport.leave_photo(context)
         add_low_poly(context, obj, state)
-
-
-class HERA_OT_bake(OnActiveEar):
-    """Bake the texture again, from the photos as the ear now lies over them"""
-
-    bl_idname = "hera.bake"
-    bl_label = "Bake Again"
-
-    def act(self, context: bpy.types.Context, obj: bpy.types.Object, state: EarState) -> None:
-        from ..scene.textures import bake_again
-
-        tell(self, bake_again(obj, state, settings(context).finish()))
-        viewport.show_colours(context, textured=True)

@@ -3,6 +3,8 @@
 import bpy
 
 from ..registration import classes_in
-from . import attached, ear, photo
+from . import acoustics, attached, coverage, ear, look, measure, photo, printing
 
-register, unregister = bpy.utils.register_classes_factory(classes_in(photo, ear, attached))  # type: ignore[attr-defined]
+register, unregister = bpy.utils.register_classes_factory(  # type: ignore[attr-defined]
+    classes_in(photo, ear, look, attached, measure, printing, acoustics, coverage)
+)

@@ -1,48 +1,20 @@
-"""The active ear's panel, with a closed sub-panel for each task."""
+"""The active ear's panel, with its sub-panels for correcting and shaping."""
 
 from typing import Any
 
 import bpy
 
 from ..ear_properties import FEATURES
-from ..operators.export import FORMATS
 from ..properties import settings
-from ..scene.ear_state import EarState, active_ear, photo_image
-from ..scene.material import skin_of, texture_of
+from ..scene.ear_state import EarState, photo_image
 from ..scene.objects import mesh_of
 from ..scene.shown_photo import shown_photo
 from ..scene.sliders import DETAIL_NAME, detail_slider, sliders
-from .common import HeraPanel, paragraph
-
-_MOST_BUTTONS_WITH_ICONS = 2  # in one row
-
-
-def _export_buttons(layout: bpy.types.UILayout, *formats: str) -> None:
-    has_room = len(formats) <= _MOST_BUTTONS_WITH_ICONS
-    row = layout.row(align=True)
-    for name in formats:
-        button = row.operator("hera.export", text=FORMATS[name].label, icon="EXPORT" if has_room else "NONE")
-        button.format = name
+from .common import paragraph
+from .of_ear import OfActiveEar, SubPanel
 
 
-class _OfActiveEar(HeraPanel):
-    @classmethod
-    def poll(cls, context: bpy.types.Context) -> bool:
-        return active_ear(context) is not None
-
-    def draw(self, context: bpy.types.Context) -> None:
-        self.draw_ear(context, *active_ear(context))
-
-    def draw_ear(self, context: bpy.types.Context, obj: Any, state: EarState) -> None:
-        raise NotImplementedError
-
-
-class _SubPanel(_OfActiveEar):
-    bl_parent_id = "HERA_PT_ear"
-    bl_options = {"DEFAULT_CLOSED"}
-
-
-class HERA_PT_ear(_OfActiveEar):
+class HERA_PT_ear(OfActiveEar):
     bl_label = "Ear"
 
     def draw_ear(self, context: bpy.types.Context, obj: Any, state: EarState) -> None:
@@ -63,7 +35,7 @@ class HERA_PT_ear(_OfActiveEar):
                     column.operator("hera.add_other_ear", text=text, icon="ADD").index = index
 
 
-class HERA_PT_correct(_SubPanel):
+class HERA_PT_correct(SubPanel):
     bl_label = "Correct"
 
     def draw_ear(self, context: bpy.types.Context, obj: Any, state: EarState) -> None:
@@ -89,7 +61,7 @@ class HERA_PT_correct(_SubPanel):
             paragraph(layout, context, "Drag a dot to where it belongs. Click a red one to free it.")
 
 
-class HERA_PT_shape(_SubPanel):
+class HERA_PT_shape(SubPanel):
     bl_label = "Shape"
 
     def draw_ear(self, context: bpy.types.Context, obj: Any, state: EarState) -> None:
@@ -105,7 +77,7 @@ class HERA_PT_shape(_SubPanel):
         layout.operator("hera.toggle_landmarks", icon="EMPTY_DATA")
 
 
-class HERA_PT_sliders(_SubPanel):
+class HERA_PT_sliders(SubPanel):
     bl_label = "All 40 Sliders"
     bl_parent_id = "HERA_PT_shape"
 
@@ -113,83 +85,3 @@ class HERA_PT_sliders(_SubPanel):
         column = self.layout.column(align=True)
         for key in sliders(obj).values():
             column.prop(key, "value", text=key.name, slider=True)
-
-
-class HERA_PT_look(_SubPanel):
-    bl_label = "Texture and Export"
-
-    def draw_ear(self, context: bpy.types.Context, obj: Any, state: EarState) -> None:
-        layout = self.layout
-        panel = settings(context)
-        switch = layout.row()
-        switch.enabled = texture_of(skin_of(obj)) is not None
-        switch.prop(obj.hera, "use_texture")
-
-        column = layout.column(align=True)
-        column.prop(panel, "evenness")
-        row = column.row(align=True)
-        row.prop(panel, "texture_size", text="")
-        row.operator("hera.bake")
-
-        row = layout.row(align=True)
-        row.operator("hera.mirror", icon="MOD_MIRROR")
-        row.operator("hera.low_poly", icon="MESH_GRID")
-        _export_buttons(layout, "GLB", "FBX", "OBJ", "PLY")
-
-
-class HERA_PT_attach(_SubPanel):
-    bl_label = "Attach to Head"
-
-    def draw_ear(self, context: bpy.types.Context, obj: Any, state: EarState) -> None:
-        layout = self.layout
-        panel = settings(context)
-        for name in ("head", "both_sides", "match_colour"):
-            layout.prop(panel, name)
-        place_and_join = layout.operator("hera.attach", icon="USER")
-        row = layout.row(align=True)
-        row.operator("hera.place")
-        join_as_placed = row.operator("hera.attach", text="Join as Placed")
-        join_as_placed.place = False
-        for button in (place_and_join, join_as_placed):
-            button.mirror = panel.both_sides
-            button.match_colour = panel.match_colour
-
-
-class HERA_PT_measure(_SubPanel):
-    bl_label = "Measure"
-
-    def draw_ear(self, context: bpy.types.Context, obj: Any, state: EarState) -> None:
-        from .measures_table import draw_measures
-
-        layout = self.layout
-        row = layout.row(align=True)
-        row.operator("hera.set_size", text="Type the Height")
-        row.operator("hera.ruler", text="Two Points")
-        _export_buttons(layout, "CSV")
-        _export_buttons(layout, "STL")
-        draw_measures(layout, context, obj, state)
-
-
-class HERA_PT_print(_SubPanel):
-    bl_label = "Print"
-
-    def draw_ear(self, context: bpy.types.Context, obj: Any, state: EarState) -> None:
-        from .measures_table import draw_size_warning
-
-        layout = self.layout
-        _export_buttons(layout, "SOLID", "MOULD")
-        draw_size_warning(layout, context, obj, state)
-        paragraph(layout, context, "Not a medical device. Depth from a photo is an estimate.")
-
-
-class HERA_PT_coverage(_OfActiveEar):
-    bl_label = "Angles Covered"
-    bl_parent_id = "HERA_PT_ear"
-
-    @classmethod
-    def poll(cls, context: bpy.types.Context) -> bool:
-        active = active_ear(context)
-        return active is not None and "coverage" in active.state.record
-
-    def draw_ear(self, context: bpy.types.Context, obj: Any, state: EarState) -> None:
-        paragraph(self.layout, context, state.record["coverage"])

@@ -75,11 +75,12 @@ def plain_object(ear: Ear, name: str, per_mm: float, key_values: list[float]) ->
     return obj
 
 
-def add_skin(obj: bpy.types.Object, ear: Ear, per_mm: float, texture: bpy.types.Image | None) -> bpy.types.Material:
+def add_skin(obj: bpy.types.Object, ear: Ear, per_mm: float) -> bpy.types.Material:
+    """Give the ear a material that shows its vertex colours."""
     average_colour = tuple(srgb_to_linear(ear.colours).mean(0))
-    skin = skin_material(average_colour, per_mm, texture)
-    mesh_of(obj).materials.append(skin)
-    return skin
+    material = skin_material(average_colour, per_mm)
+    mesh_of(obj).materials.append(material)
+    return material
 
 
 def link_to_scene(context: bpy.types.Context, obj: bpy.types.Object, state: EarState) -> None:

@@ -8,11 +8,11 @@ from ..engine.files import write_whole
 from ..engine.outputs.asset import Asset
 from ..engine.outputs.formats import MESH_FORMATS
 from ..engine.outputs.table import measures_csv
-from ..photos import Photo
 from .ear_state import EarState
 from .files import fbx
-from .material import shown_texture, skin_of
+from .material import skin_of
 from .object_to_ear import read_shown_ear
+from .textures import shown_skin
 from .uv_maps import with_shown_uvs
 
 _FORMATS_WITH_UVS = ("glb", "fbx", "obj")
@@ -20,11 +20,10 @@ _FORMATS_WITH_UVS = ("glb", "fbx", "obj")
 
 def export_ear(obj: bpy.types.Object, state: EarState, path: Path, format_name: str) -> None:
     """`format_name` is "csv", "fbx" or one of the engine's `MESH_FORMATS`."""
-    texture = shown_texture(skin_of(obj))
     ear = read_shown_ear(obj, state)
     if format_name in _FORMATS_WITH_UVS:
         ear = with_shown_uvs(ear, obj, state)
-    asset = Asset(ear, make_texture=lambda: Photo.of(texture).picture if texture else None)
+    asset = Asset(ear, make_skin=lambda: shown_skin(skin_of(obj)))
     path.parent.mkdir(parents=True, exist_ok=True)
     if format_name == "csv":
         measures = asset.ear.measures_record()

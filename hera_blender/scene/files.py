@@ -16,6 +16,7 @@ from .derived_ears import add_low_poly, add_mirrored
 from .ear_state import EarState, state_of
 from .ear_to_object import add_skin, plain_object
 from .frames import METRES_PER_MM
+from .material import set_maps
 
 _Derive = Callable[[bpy.types.Context, bpy.types.Object, EarState], bpy.types.Object]
 
@@ -30,14 +31,12 @@ def fbx(asset: Asset) -> bytes:
     temporary: list[Any] = [scene, obj, obj.data]
     try:
         with tempfile.TemporaryDirectory() as folder:
-            texture = None
-            if asset.texture_jpeg:
-                jpeg = Path(folder) / "skin.jpg"
-                jpeg.write_bytes(asset.texture_jpeg)
-                texture = bpy.data.images.load(str(jpeg))
-                temporary.append(texture)
-            skin = add_skin(obj, ear, METRES_PER_MM, texture)
-            temporary.append(skin)
+            material = add_skin(obj, ear, METRES_PER_MM)
+            temporary.append(material)
+            if asset.skin:
+                images = {name: _loaded(jpeg, Path(folder), name) for name, jpeg in asset.skin.jpegs.items()}
+                temporary += images.values()
+                set_maps(material, images, METRES_PER_MM)
             obj.location = METRES_PER_MM * HEAD_TO_BLENDER @ canal_position(ear.side)
             scene.collection.objects.link(obj)
             return _scene_as_fbx(scene, Path(folder) / "ear.fbx")
@@ -53,6 +52,12 @@ def blend(add_ear: Callable[[], bpy.types.Object], finish: Finish) -> bytes:
         path = Path(folder) / "ear.blend"
         bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True, compress=True, relative_remap=False)
         return path.read_bytes()
+
+
+def _loaded(jpeg: bytes, folder: Path, map_name: str) -> bpy.types.Image:
+    path = folder / ("skin.jpg" if map_name == "colour" else f"skin_{map_name}.jpg")
+    path.write_bytes(jpeg)
+    return bpy.data.images.load(str(path))
 
 
 def _scene_as_fbx(scene: bpy.types.Scene, path: Path) -> bytes:

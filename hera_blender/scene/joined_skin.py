@@ -8,7 +8,7 @@ import numpy as np
 from ..engine.geometry.arrays import Array
 from ..engine.heads.grafting.graft import Graft
 from .arrays import opaque, read_floats, read_integers, write_floats
-from .material import node_of, shader_of, skin_material
+from .material import node_of, set_maps, shader_of, skin_material
 from .mesh_colours import corner_uvs, rendered_uv_layer
 
 # What a head without a material looks like, when rendered and in solid shading.
@@ -57,7 +57,8 @@ def skin_like(
     head_skin: bpy.types.Material | None, texture: bpy.types.Image, average_colour: tuple[float, ...]
 ) -> bpy.types.Material:
     """Make a textured skin with the head's own shine and scattering, so that no seam shows."""
-    skin = skin_material(average_colour, per_mm=1.0, texture=texture)
+    skin = skin_material(average_colour, per_mm=1.0)
+    set_maps(skin, {"colour": texture}, per_mm=1.0)
     shader = shader_of(skin)
     for name, value in _PLAIN_SHADER_INPUTS.items():
         shader.inputs[name].default_value = value

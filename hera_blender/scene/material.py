@@ -1,8 +1,11 @@
 """The skin material. Its colour comes from the texture or from the colour model, whichever is linked."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import bpy
+
+if TYPE_CHECKING:
+    from ..engine.outputs.skin import MapName
 
 COLOUR_ATTRIBUTE = "Colour"
 _SOLID_ROUGHNESS = 0.55  # in the viewport's solid shading
@@ -13,14 +16,14 @@ _SHADER_INPUTS = {
     "Subsurface Radius": (1.0, 0.4, 0.25),
 }
 _SUBSURFACE_SCALE_MM = 2.5
+# The names of the image nodes that hold no colour. Any other image node is taken for the colour's.
+_DATA_NODES: "dict[MapName, str]" = {"normal": "Ear Normal", "roughness": "Ear Roughness", "thickness": "Ear Thickness"}
 # Between nodes, in the shader editor.
 _COLUMN_STEP = 300
-_ROW_STEP = 150
+_ROW_STEP = 300
 
 
-def skin_material(
-    average_colour: tuple[float, ...], per_mm: float, texture: bpy.types.Image | None
-) -> bpy.types.Material:
+def skin_material(average_colour: tuple[float, ...], per_mm: float) -> bpy.types.Material:
     """Make a new skin. `average_colour` is linear, and shows only in solid shading."""
     material = bpy.data.materials.new("Ear Skin")
     material.diffuse_color = (*average_colour, 1)
@@ -36,10 +39,7 @@ def skin_material(
     colours: Any = material.node_tree.nodes.new("ShaderNodeVertexColor")
     colours.layer_name = COLOUR_ATTRIBUTE
     colours.location = (shader.location.x - _COLUMN_STEP, shader.location.y + _ROW_STEP)
-    if texture:
-        set_texture(material, texture)
-    else:
-        show_texture(material, False)
+    show_texture(material, False)
     return material
 
 
@@ -62,30 +62,65 @@ def skin_of(obj: bpy.types.Object) -> bpy.types.Material | None:
 
 
 def texture_of(material: bpy.types.Material | None) -> bpy.types.Image | None:
-    node = node_of(material, "TEX_IMAGE")
+    node = map_node(material, "colour")
     return node.image if node else None
 
 
 def shown_texture(material: bpy.types.Material | None) -> bpy.types.Image | None:
-    """Return the texture only if it is switched on."""
-    node = node_of(material, "TEX_IMAGE")
-    return node.image if node and node.outputs["Color"].is_linked else None
+    """Return the colour map only if it is switched on."""
+    return shown_maps(material).get("colour")
 
 
-def set_texture(material: bpy.types.Material, texture: bpy.types.Image) -> None:
-    node = node_of(material, "TEX_IMAGE")
-    if node is None:
-        node = material.node_tree.nodes.new("ShaderNodeTexImage")
-        shader = shader_of(material)
-        node.location = (shader.location.x - _COLUMN_STEP, shader.location.y)
-    node.image = texture
-    material.node_tree.nodes.active = node  # Solid shading shows the active node's image.
+def shown_maps(material: bpy.types.Material | None) -> "dict[MapName, bpy.types.Image]":
+    names: list[MapName] = ["colour", *_DATA_NODES]
+    nodes = {name: map_node(material, name) for name in names}
+    return {name: node.image for name, node in nodes.items() if node and node.image and node.outputs[0].is_linked}
+
+
+def map_node(material: bpy.types.Material | None, name: "MapName") -> Any:
+    nodes = material.node_tree.nodes if material and material.node_tree else ()
+    image_nodes = [node for node in nodes if node.type == "TEX_IMAGE"]
+    if name == "colour":
+        return next((node for node in image_nodes if node.name not in _DATA_NODES.values()), None)
+    return next((node for node in image_nodes if node.name == _DATA_NODES[name]), None)
+
+
+def set_maps(material: bpy.types.Material, images: "dict[MapName, bpy.types.Image]", per_mm: float) -> None:
+    """A map that the material has already gets a new image, and keeps its links."""
+    for row, (name, image) in enumerate(images.items()):
+        node = map_node(material, name) or _add_map_node(material, name, row, per_mm)
+        node.image = image
+        if name != "colour":
+            image.colorspace_settings.is_data = True
+    material.node_tree.nodes.active = map_node(material, "colour")  # Solid shading shows the active node's image.
     show_texture(material, True)
+
+
+def _add_map_node(material: bpy.types.Material, name: "MapName", row: int, per_mm: float) -> Any:
+    shader = shader_of(material)
+    links = material.node_tree.links
+
+    def add_node(kind: str, column: int) -> Any:
+        node = material.node_tree.nodes.new(kind)
+        node.location = (shader.location.x - column * _COLUMN_STEP, shader.location.y - row * _ROW_STEP)
+        return node
+
+    image = add_node("ShaderNodeTexImage", column=2)
+    if name == "colour":
+        return image
+    image.name = image.label = _DATA_NODES[name]
+    if name == "normal":
+        normal_map = add_node("ShaderNodeNormalMap", column=1)
+        links.new(image.outputs["Color"], normal_map.inputs["Color"])
+        links.new(normal_map.outputs["Normal"], shader.inputs["Normal"])
+    elif name == "roughness":
+        links.new(image.outputs["Color"], shader.inputs["Roughness"])
+    return image
 
 
 def show_texture(material: bpy.types.Material | None, is_shown: bool) -> None:
     """Link either the texture or the vertex colours. Exporters follow a plain link, but not a switch."""
-    source = node_of(material, "TEX_IMAGE" if is_shown else "VERTEX_COLOR")
+    source = map_node(material, "colour") if is_shown else node_of(material, "VERTEX_COLOR")
     shader = shader_of(material)
     if source and shader:
         material.node_tree.links.new(source.outputs["Color"], shader.inputs["Base Color"])

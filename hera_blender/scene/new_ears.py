@@ -24,7 +24,7 @@ from .ear_to_object import add_skin, editable_object, link_to_scene, mesh_fields
 from .frames import model_to_object, scene_units_per_mm, unless_the_scenes
 from .material import skin_of, texture_of
 from .objects import mesh_of
-from .textures import baked_texture, packed_texture
+from .textures import baked_skin, set_skin
 
 if TYPE_CHECKING:
     from ..engine.inputs.scan import Coat
@@ -46,12 +46,14 @@ def add_ear(
     """
     _, ear = views[0]
     per_mm = scene_units_per_mm(context.scene)
-    texture = baked_texture(views, finish) if finish.texture_size else None
+    skin = baked_skin(views, finish) if finish.texture_size else None
     photo_views = [_photo_view(fitted, photo) for photo, fitted in views]
     state = _new_state(ear, per_mm, photo_views, records or [ear.to_record()], index)
 
     obj = editable_object(ear, name_for(ear.side), per_mm)
-    add_skin(obj, ear, per_mm, texture)
+    material = add_skin(obj, ear, per_mm)
+    if skin:
+        set_skin(material, skin, per_mm)
     obj.location = context.scene.cursor.location + Vector(per_mm * HEAD_TO_BLENDER @ canal_position(ear.side))
     for number, (photo, _) in enumerate(views):
         set_photo_image(mesh_of(obj), number, photo.as_image())
@@ -72,16 +74,17 @@ def add_scanned_ear(
     """Add an ear with the scan's colours. It lies on its scan, in the scan's unit, or on a head at the origin."""
     from ..engine.outputs.scan_paint import painted
 
-    ear, picture = painted(ear, model, coats, finish.texture_size)
+    ear, skin = painted(ear, model, coats, finish.texture_size)
     head_to_world = ear.to_scan if is_on_scan else affine(scene_units_per_mm(context.scene) * HEAD_TO_BLENDER)
     per_mm = float(np.linalg.norm(head_to_world[:3, 0]))
-    texture = packed_texture(picture) if picture else None
     side_view = _view(ear, "Scan", SIDE_VIEW_SIZE, UPRIGHT)
     state = _new_state(ear, per_mm, [side_view], [ear.to_record()], index=0)
     state = replace(state, head_per_mm=unless_the_scenes(per_mm))
 
     obj = editable_object(ear, name_for(ear.side), per_mm)
-    add_skin(obj, ear, per_mm, texture)
+    material = add_skin(obj, ear, per_mm)
+    if skin:
+        set_skin(material, skin, per_mm)
     object_to_head = affine(HEAD_TO_BLENDER.T / per_mm, canal_position(ear.side))
     obj.matrix_world = Matrix((head_to_world @ object_to_head).tolist())
     link_to_scene(context, obj, state)

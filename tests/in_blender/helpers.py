@@ -123,7 +123,8 @@ def through_camera(ear, size=SAMPLE_SIZE, view=0):
 
 
 def texture(ear):
-    (node,) = [node for node in ear.material_slots[0].material.node_tree.nodes if node.type == "TEX_IMAGE"]
+    nodes = ear.material_slots[0].material.node_tree.nodes
+    (node,) = [node for node in nodes if node.type == "TEX_IMAGE" and not node.image.colorspace_settings.is_data]
     return node.image
 
 

@@ -7,8 +7,9 @@ from PIL import Image
 from ...ear.ear import Ear, pose_for_record
 from ...ear.record import EarRecord, FrameRecord
 from ...inputs.suffixes import PICTURE_SUFFIXES
-from ...outputs.asset import Asset, encoded
+from ...outputs.asset import Asset
 from ...outputs.formats import MESH_FORMATS, VIEW_FORMATS
+from ...outputs.skin import encoded
 from ...reconstruction.person import EarView, SharedEar
 from ..job import Job, Outcome
 

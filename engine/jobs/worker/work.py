@@ -108,9 +108,9 @@ def _fit_scan(
             scan, coats = read_with_colours(Path(source))
         progress(0.4, "Finding and fitting its ears")
         for unpainted in fit_scan(reconstructor, scan, settings):
-            ear, texture = painted(unpainted, reconstructor.model, coats, job.finish.texture_size)
+            ear, skin = painted(unpainted, reconstructor.model, coats, job.finish.texture_size)
             add_ear(outcome, ear.to_record(), files={})
-            add_meshes(job, outcome, Asset.textured(ear, texture))
+            add_meshes(job, outcome, Asset.textured(ear, skin))
     except Exception as error:
         return Outcome("error", cause_of(error))
     if not outcome.ears:

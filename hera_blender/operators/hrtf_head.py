@@ -1,0 +1,1 @@
+"""Making a head for Mesh2HRTF."""

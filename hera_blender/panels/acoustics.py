@@ -1,0 +1,1 @@
+"""The sub-panel that makes a head for Mesh2HRTF."""
