@@ -14,6 +14,7 @@ from hera_engine.learning.modelling.face_examples import makehuman_body
 from hera_engine.learning.modelling.face_finder import train_face_finder
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.spatial import cKDTree
 
 from benchmarks.faces import HEADS, axis_errors, posed
 
@@ -60,6 +61,21 @@ def test_a_noisy_holed_unwelded_head_without_ears_is_found(finder, data, rng):
     assert found["up"][2] > 0.96
     assert found["size"] == pytest.approx(185, abs=25)
     assert found["centre"][0] == pytest.approx(100, abs=25)
+
+
+def test_the_plane_of_a_symmetric_face_is_exact_despite_one_ear_and_a_turned_neck(finder, data, rng):
+    with np.load(data / "ict" / "head.npz") as file:
+        mean, modes, triangles = file["vertices"], file["identity_modes"], triangulate(file["quads"])
+    _, twin = cKDTree(mean).query(mean * [-1, 1, 1])
+    person = mean + np.tensordot(rng.normal(size=len(modes)), modes, 1)
+    person = (person + person[twin] * [-1, 1, 1]) / 2
+    person[:, 0] += 0.3 * np.minimum(mean[:, 1] + 90, 0)
+    vertices, _ = posed(rng, person)
+    (face,) = finder(vertices, triangles[mean[triangles[:, 0], 0] < 70])
+    local = face.frame.local(vertices)
+    ear = mean[:, 0] < -80
+    ear &= mean[:, 1] > -30
+    assert np.abs(local[ear] * [-1, 1, 1] - local[twin[ear]]).max() < 0.1  # mm
 
 
 def test_a_whole_body_has_one_face(finder, data):

@@ -19,6 +19,7 @@ from .candidates import candidates
 from .classifier import Classifier
 from .context import depth_map
 from .frame import FACE_HEIGHT_MM, FaceFrame
+from .midplane import on_midplane
 from .surface import Surface
 from .symmetry import symmetric_parts
 from .template import Template
@@ -35,14 +36,22 @@ _CHIN_UP_DEGREES = 6.0
 
 @dataclass(frozen=True)
 class Face:
+    """Its plane of symmetry passes through `centre`, and has the normal `frame.axes[0]`."""
+
     frame: FaceFrame  # in the mesh's own coordinates
     centre: Array  # (3,) in the mesh's own coordinates
     left_canal: Array  # (3,) in the frame's mm: where an average head has it
     score: float  # the share of the strict classifier's votes
 
+    @property
+    def resting_axes(self) -> Array:
+        """The (3, 3) unit rows forward, left and up of the head at rest, in the mesh's own coordinates."""
+        up, forward = turn(_CHIN_UP_DEGREES) @ self.frame.axes[1:]
+        return np.array([forward, self.frame.axes[0], up])
+
     def to_json(self) -> dict[str, Any]:
         """The face as `hera find-face --json` prints it."""
-        up, forward = (turn(_CHIN_UP_DEGREES) @ self.frame.axes[1:]).tolist()
+        forward, _, up = self.resting_axes.tolist()
         return {
             "centre": self.centre.tolist(),
             "forward": forward,
@@ -74,10 +83,11 @@ class FaceFinder:
         scores = self.strict(np.array([depth_map(surface, frame) for frame in frames]))
         faces: list[Face] = []
         for index in np.argsort(-scores, kind="stable"):
-            frame = frames[index].in_mesh(surface)
-            face = Face(frame, frame.world(self.template.centre), self.template.left_canal, float(scores[index]))
-            if face.score >= _LEAST_SCORE and all(self._are_apart(better, face) for better in faces):
-                faces.append(face)
+            score = float(scores[index])
+            centre = frames[index].in_mesh(surface).world(self.template.centre)
+            if score >= _LEAST_SCORE and all(self._is_apart(better, centre) for better in faces):
+                frame = on_midplane(surface, frames[index]).in_mesh(surface)
+                faces.append(Face(frame, frame.world(self.template.centre), self.template.left_canal, score))
         return faces
 
     def likeliest(self, surface: Surface, frames: list[FaceFrame], depths: Array) -> list[FaceFrame]:
@@ -85,8 +95,8 @@ class FaceFinder:
         best = np.argsort(-self.rough(depths))[:_MOST_ALIGNED]
         return [self.template.aligned(surface, frames[index]) for index in best]
 
-    def _are_apart(self, first: Face, second: Face) -> bool:
-        return bool(np.linalg.norm(first.frame.local(second.centre) - self.template.centre) > _SAME_FACE_MM)
+    def _is_apart(self, face: Face, centre: Array) -> bool:
+        return bool(np.linalg.norm(face.frame.local(centre) - self.template.centre) > _SAME_FACE_MM)
 
     def save(self, path: Path) -> None:
         arrays = {}

@@ -65,6 +65,10 @@ class Surface:
         """Take (..., 3) points from the mesh's own coordinates to the surface's."""
         return (points - self.centre) / self.size
 
+    def part(self, is_kept: Array) -> "Surface":
+        """The points that an (N,) mask keeps, where they are."""
+        return Surface(self.points[is_kept], self.normals[is_kept], self.area * is_kept.mean(), self.centre, self.size)
+
     def count_for(self, spacing: float) -> int:
         """How many of the points it takes for them to lie about `spacing` apart."""
         return int(min(len(self.points), self.area / spacing**2 + 1))

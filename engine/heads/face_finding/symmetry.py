@@ -4,7 +4,7 @@ A turned head is not symmetric with its shoulders, so the vote is held in region
 numbers: its unit normal, and its offset along that normal from the region's centre, in radii of the region.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,7 +34,7 @@ _CLUSTER_RADIUS = 0.25
 _PLANES_TRIED = 3
 
 # Refining and judging the planes.
-_TOLERANCES = np.array([1.2, 0.8, 0.5, 0.35])  # in cells, one for each round
+_TOLERANCES = (1.2, 0.8, 0.5, 0.35)  # in cells, one for each round
 _FARTHEST_MATCH = 2  # cells
 _DAMPING = 0.3
 _LEAST_SYMMETRY = 0.4
@@ -54,7 +54,7 @@ def symmetric_parts(surface: Surface) -> Iterator[SymmetricPart]:
     for radius, count in _REGION_COUNTS.items():
         cells = Cells.of(surface, side=radius / _CELLS_PER_RADIUS)
         for centre in _region_centres(rng, cells, radius, count):
-            region = _Region(cells, centre, radius)
+            region = Region(cells, centre, radius)
             features = region.feature_cells(rng)
             planes = _densest_planes(region.votes(features))
             yield from _best_distinct([region.refined(plane, features[::2]) for plane in planes])
@@ -75,7 +75,7 @@ def _region_centres(rng: np.random.Generator, cells: Cells, radius: float, count
 
 
 @dataclass(frozen=True)
-class _Region:
+class Region:
     """A ball in which a vote is held."""
 
     cells: Cells
@@ -109,13 +109,13 @@ class _Region:
         plane_normals = unit(first - second)
         return np.c_[plane_normals, row_dots(plane_normals, first + second) / 2]
 
-    def refined(self, plane: Array, features: Array) -> SymmetricPart:
+    def refined(self, plane: Array, features: Array, tolerances: Sequence[float] = _TOLERANCES) -> SymmetricPart:
         """Move a plane until it mirrors some cells onto the surface, by point-to-plane ICP."""
         cells = self.cells
         points = cells.points[features] - self.centre
         normal = plane[:3]
         offset = plane[3] * self.radius
-        for tolerance in cells.side * _TOLERANCES:
+        for tolerance in cells.side * np.array(tolerances):
             heights = points @ normal - offset
             mirrored = points - 2 * heights[:, None] * normal + self.centre
             distances, nearest = cells.tree.query(mirrored)
