@@ -79,8 +79,8 @@ class HeraSettings(bpy.types.PropertyGroup):
     )
     evenness: FloatProperty(  # type: ignore[valid-type]
         name="Even Light",
-        description="How much of the photo's light and shade the next bake takes out of the texture",
-        default=0.5,
+        description="How much of the photo's light and shade the next bake takes out of the base colour",
+        default=1,
         min=0,
         max=1,
         subtype="FACTOR",

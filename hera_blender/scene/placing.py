@@ -45,7 +45,7 @@ def move_onto_head(obj: bpy.types.Object, state: EarState, head: bpy.types.Objec
     ear, note = _sized_for(face, shown, head.name)
     placement = place(ear, ear.side, target.polygons, face) @ affine(ear.size * np.eye(3))
     _move(obj, placement @ np.linalg.inv(frame.placement))
-    replace(state, head_per_mm=unless_the_scenes(_unit_of(face))).store(mesh_of(obj))
+    replace(state, head_per_mm=unless_the_scenes(unit_of(face))).store(mesh_of(obj))
     return note
 
 
@@ -74,7 +74,7 @@ def placed_by_hand(sources: list[ActiveEar], head: bpy.types.Object) -> Placed:
 
 def _sized_for(face: Face, shown: Ear, head_name: str) -> tuple[Ear, str]:
     """Size the ear in the face's own mm, and say so if that changes it. A measured ear keeps its size on a person."""
-    unit = _unit_of(face)
+    unit = unit_of(face)
     to_scale = replace(shown, size=1.0)
     if unit is None:
         return to_scale, f"{head_name} is not of human size, so the ear was scaled to suit it."
@@ -87,7 +87,7 @@ def _sized_for(face: Face, shown: Ear, head_name: str) -> tuple[Ear, str]:
     return to_scale, f"The ear was scaled to suit {head_name}, from {shown.height:.1f} to {height:.1f} mm tall."
 
 
-def _unit_of(face: Face) -> float | None:
+def unit_of(face: Face) -> float | None:
     """Find the world's units in one mm that make this a person's face. Scans are often imported without their unit."""
     units = [scene_units_per_mm(bpy.context.scene), *(1 / millimetres for millimetres in MM_PER_UNIT.values())]
     return next((unit for unit in units if _SMALLEST_FACE < face.frame.per_mm / unit < _LARGEST_FACE), None)
