@@ -18,10 +18,11 @@ from .frames import canal_position, model_to_head
 from .landmarks import bounding_box
 from .linear_basis import LinearBasis
 from .mesh import EarMesh
+from .named_sliders import TITLES
 from .record import EarRecord, ErrorBars, MeasuresRecord, Scale
 from .sliding import seen_landmarks
 
-KEY_NAMES = (*SHAPE_NAMES, photo_detail.NAME)
+KEY_NAMES = (*SHAPE_NAMES, photo_detail.NAME, *TITLES)
 NO_TINT = (0.0, 0.0, 0.0)
 
 
@@ -44,6 +45,9 @@ class Ear:
     pose: Pose  # its scale is in pixels per mm of this ear
     shape: Array = field(repr=False)  # (40,) standard deviations
     detail: Detail = field(repr=False)
+    # By title, the (V, 3) mm of one step of each named slider, and its value. Moves that are left out are worked out.
+    named_moves: dict[str, Array] = field(repr=False, default_factory=dict)
+    named_values: dict[str, float] = field(repr=False, default_factory=dict)
     own_keys: dict[str, OwnKey] = field(repr=False, default_factory=dict)
     colour: Array = field(repr=False)  # (40,) standard deviations of the colour model
     colours: Array = field(repr=False)  # (V, 3) sRGB from 0 to 1
@@ -93,13 +97,29 @@ class Ear:
             mesh=replace(self.mesh, rest=self.mesh.rest @ rows),
             modes=self.modes @ rows,
             detail=Detail(self.detail.weights @ rows, self.detail.offsets @ rows),
+            named_moves={title: moves @ rows for title, moves in self.named_moves.items()},
             own_keys={name: key._replace(moves=key.moves @ rows) for name, key in self.own_keys.items()},
         )
 
     @cached_property
     def surface(self) -> Array:
         """The (V, 3) positions in the model frame, in mm."""
-        return self.size * (LinearBasis(self.mesh.rest, self.modes).at(self.shape) + self.detail.offsets)
+        named = (value * self._named_moves_of(title) for title, value in self.named_values.items() if value)
+        return self.size * sum(named, self._fitted_surface)
+
+    @property
+    def _fitted_surface(self) -> Array:
+        """The surface without the named sliders, in the mesh's mm."""
+        return LinearBasis(self.mesh.rest, self.modes).at(self.shape) + self.detail.offsets
+
+    def _named_moves_of(self, title: str) -> Array:
+        return self.named_moves[title] if title in self.named_moves else self._worked_out_moves[title]
+
+    @cached_property
+    def _worked_out_moves(self) -> dict[str, Array]:
+        from .named_moves import named_moves  # SciPy is slow to import.
+
+        return named_moves(self.mesh, self._fitted_surface)
 
     @cached_property
     def vertices(self) -> Array:
@@ -113,12 +133,19 @@ class Ear:
 
     @property
     def key_moves(self) -> Array:
-        """How one step of each of `KEY_NAMES` moves the mesh: (41, V, 3), in the model frame and the mesh's mm."""
-        return np.concatenate([self.modes, [np.broadcast_to(self.detail.offsets, self.mesh.rest.shape)]])
+        """How one step of each of `KEY_NAMES` moves the mesh: (K, V, 3), in the model frame and the mesh's mm."""
+        detail = np.broadcast_to(self.detail.offsets, self.mesh.rest.shape)
+        return np.array([*self.modes, detail, *map(self._named_moves_of, TITLES)])
 
     @property
     def key_names(self) -> tuple[str, ...]:
         return (*KEY_NAMES, *self.own_keys)
+
+    @property
+    def key_values(self) -> list[float]:
+        """The value of each of `key_names` in this ear."""
+        named = [self.named_values.get(title, 0.0) for title in TITLES]
+        return [*self.shape.tolist(), 1.0, *named, *(key.value for key in self.own_keys.values())]
 
     @property
     def keys(self) -> Array:

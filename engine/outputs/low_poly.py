@@ -6,8 +6,9 @@ import numpy as np
 from scipy.sparse.linalg import splu
 
 from ..ear.detail import Detail
-from ..ear.ear import Ear
+from ..ear.ear import KEY_NAMES, Ear
 from ..ear.mesh import EarMesh
+from ..ear.named_sliders import TITLES
 from ..errors import HeraError
 from ..geometry.arrays import Array, single
 from ..geometry.subdivision import catmull_clark
@@ -33,6 +34,11 @@ def low_poly(ear: Ear) -> Ear:
         fine = np.broadcast_to(fine, mesh.rest.shape).astype(float)
         return single(normal_equations.solve(subdivision.T @ fine))
 
+    def on_own_part(moves: Array) -> Array:
+        """Least squares would ring beyond the part that a named slider moves."""
+        return on_cage(moves) * moves[:cage_size].any(1, keepdims=True)
+
+    moves_by_name = dict(zip(KEY_NAMES, ear.key_moves, strict=True))
     landmark_distances = np.linalg.norm(mesh.rest[mesh.landmarks, None] - mesh.rest[:cage_size], axis=2)  # (55, C)
     cage = EarMesh(
         rest=on_cage(mesh.rest),
@@ -46,6 +52,7 @@ def low_poly(ear: Ear) -> Ear:
         mesh=cage,
         modes=np.array([on_cage(mode) for mode in ear.modes]),
         detail=Detail(ear.detail.weights, on_cage(ear.detail.offsets)),
+        named_moves={title: on_own_part(moves_by_name[title]) for title in TITLES},
         own_keys={name: key._replace(moves=on_cage(key.moves)) for name, key in ear.own_keys.items()},
         colours=ear.colours[:cage_size],
         covered=(),

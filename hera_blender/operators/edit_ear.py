@@ -5,12 +5,13 @@ from bpy.props import EnumProperty, IntProperty
 from mathutils import Matrix
 
 from .. import session
+from ..engine.ear.named_sliders import TITLES
 from ..engine.errors import HeraError
 from ..properties import settings
 from ..scene import viewport
 from ..scene.ear_photos import read_photo
 from ..scene.ear_state import EarState, state_of
-from ..scene.sliders import SLIDER_COUNT, set_detail, set_shape
+from ..scene.sliders import DETAIL_NAMES, SLIDER_COUNT, set_shape, set_values
 from .on_ear import OnActiveEar
 
 
@@ -29,12 +30,13 @@ class HERA_OT_reset_shape(OnActiveEar):
         return "Set every slider to 0: the average ear"
 
     def act(self, context: bpy.types.Context, obj: bpy.types.Object, state: EarState) -> None:
+        set_values(obj, TITLES, 0.0)
         if self.to == "FIT":
             set_shape(obj, state.corrected_shape)
-            set_detail(obj, 1.0)
+            set_values(obj, DETAIL_NAMES, 1.0)
         else:
             set_shape(obj, [0.0] * SLIDER_COUNT)
-            set_detail(obj, 0.0)
+            set_values(obj, DETAIL_NAMES, 0.0)
 
 
 class HERA_OT_add_other_ear(OnActiveEar):

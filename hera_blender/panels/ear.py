@@ -4,12 +4,12 @@ from typing import Any
 
 import bpy
 
-from ..ear_properties import FEATURES
+from ..engine.ear.named_sliders import NAMED_SLIDERS
 from ..properties import settings
 from ..scene.ear_state import EarState, photo_image
 from ..scene.objects import mesh_of
 from ..scene.shown_photo import shown_photo
-from ..scene.sliders import DETAIL_NAME, detail_slider, sliders
+from ..scene.sliders import DETAIL_NAME, key_named, sliders
 from .common import paragraph
 from .of_ear import OfActiveEar, SubPanel
 
@@ -67,9 +67,9 @@ class HERA_PT_shape(SubPanel):
     def draw_ear(self, context: bpy.types.Context, obj: Any, state: EarState) -> None:
         layout = self.layout
         column = layout.column(align=True)
-        for name in FEATURES:
-            column.prop(obj.hera, name, slider=True)
-        if detail := detail_slider(obj):
+        for slider in NAMED_SLIDERS:
+            column.prop(obj.hera, slider.name, slider=True)
+        if detail := key_named(obj, DETAIL_NAME):
             layout.prop(detail, "value", text=DETAIL_NAME, slider=True)
         row = layout.row(align=True)
         row.operator("hera.reset_shape", text="Back to the Fit").to = "FIT"

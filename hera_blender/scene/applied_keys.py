@@ -42,5 +42,5 @@ def _key_moves(
     from ..engine.outputs.low_poly import low_poly
 
     detail = Detail.of(model, np.array(shape), np.reshape(weights, (-1, 3)))
-    ear = replace(Ear.mean(model, "right"), detail=detail)
+    ear = replace(Ear.mean(model, "right"), shape=np.array(shape), detail=detail)
     return (low_poly(ear) if is_cage else ear).key_moves

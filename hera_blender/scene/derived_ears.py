@@ -10,13 +10,16 @@ from ..engine.ear.frames import CANAL_OFFSET_MM
 from ..engine.geometry.arrays import Array
 from ..engine.geometry.camera import Pose, other_side
 from ..engine.geometry.transforms import affine
+from .controls import FEATURE_TITLES
 from .ear_state import EarState, PhotoView, forget_photos, photo_image, set_photo_image
 from .ear_to_object import editable_object, link_to_scene, mesh_fields, name_for
 from .frames import FLIP_X, model_to_object_affine
+from .landmark_rig import remove_key
 from .material import skin_of
 from .object_to_ear import measured_as_shown, read_as_made, read_ear, read_frame, read_shown_ear
 from .objects import hide_with_children, mesh_of
 from .pairs import forget_partner
+from .sliders import named_values
 from .uv_maps import with_shown_uvs
 
 # In the model frame, the reflection in the middle of the head.
@@ -29,10 +32,13 @@ def add_low_poly(context: bpy.types.Context, source: bpy.types.Object, state: Ea
 
     frame = read_frame(source, state)
     is_measured = read_shown_ear(source, state).is_measured
-    ear = read_ear(source, state)
+    ear = replace(read_ear(source, state), named_values=named_values(source))
     cage = low_poly(ear)
     shown_uvs = with_shown_uvs(ear, source, state).mesh.uvs
     obj = editable_object(cage, f"{name_for(frame.side)} Low-Poly", state.per_mm, shown_uvs)
+    if state.features:
+        for title in FEATURE_TITLES:
+            remove_key(obj, title)
     skin = skin_of(source)
     mesh_of(obj).materials.append(skin.copy() if skin else None)
     _stand(obj, frame.to_world @ np.linalg.inv(model_to_object_affine(state)))

@@ -5,7 +5,6 @@ from typing import TypedDict
 import bpy
 import numpy as np
 
-from ..engine.ear import features
 from ..engine.ear.ear import Ear
 from ..engine.ear.frames import HEAD_TO_BLENDER, canal_position
 from ..engine.ear.shape_keys import ShapeKeys
@@ -23,8 +22,6 @@ from .objects import make_active, mesh_of
 from .parts import add_parts
 from .shape_keys import object_with_keys, read_basis
 
-_FEATURE_DECIMALS = 4
-
 
 class MeshFields(TypedDict):
     """The fields of an `EarState` that follow from the ear's mesh."""
@@ -32,7 +29,6 @@ class MeshFields(TypedDict):
     counts: list[int]
     landmarks: list[int]
     parts: list[str]
-    features: list[list[float]]
 
 
 def mesh_fields(ear: Ear) -> MeshFields:
@@ -40,7 +36,6 @@ def mesh_fields(ear: Ear) -> MeshFields:
         counts=[len(ear.mesh.rest), len(ear.mesh.faces)],
         landmarks=ear.mesh.landmarks.tolist(),
         parts=list(ear.mesh.parts),
-        features=features.gradients(ear.mesh, ear.modes).round(_FEATURE_DECIMALS).tolist(),
     )
 
 
@@ -50,8 +45,7 @@ def name_for(side: Side) -> str:
 
 def editable_object(ear: Ear, name: str, per_mm: float, shown_uvs: Array | None = None) -> bpy.types.Object:
     """Build a `plain_object` with its keys at the ear's values, its parts marked, and a memory of how it was made."""
-    key_values = [*ear.shape, 1.0, *(key.value for key in ear.own_keys.values())]
-    obj = plain_object(ear, name, per_mm, key_values)
+    obj = plain_object(ear, name, per_mm, ear.key_values)
     mesh = mesh_of(obj)
     if shown_uvs is not None:
         write_floats(mesh.uv_layers[0].uv, "vector", shown_uvs[ear.faces])

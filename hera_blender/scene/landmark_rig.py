@@ -14,8 +14,8 @@ from ..engine.ear.landmarks import COUNT, NAMES
 from ..engine.ear.shape_keys import ShapeKeys
 from ..engine.geometry.arrays import Array
 from .objects import mesh_of
-from .shape_keys import object_with_keys, read_shown_keys, rewrite_keys
-from .sliders import keys_of
+from .shape_keys import object_with_keys, read_shown_keys, rewrite_keys, set_key
+from .sliders import key_named, keys_of
 
 _EMPTY_SIZE_MM = 0.45
 
@@ -52,6 +52,23 @@ def seat_landmarks(obj: bpy.types.Object, vertices: Array, world_per_mm: float) 
         empty.empty_display_size = _EMPTY_SIZE_MM * world_per_mm
 
 
+def copy_key_to_landmarks(obj: bpy.types.Object, name: str, offsets: Array) -> None:
+    """Make the landmarks follow one of the ear's keys, which moves them by (55, 3) offsets."""
+    for carrier in carriers(obj):
+        is_new = key_named(carrier, name) is None
+        set_key(carrier, name, offsets, value=0.0)
+        if is_new:
+            _drive(carrier, obj, name)
+
+
+def remove_key(obj: bpy.types.Object, name: str) -> None:
+    """Delete a key from the ear and from its landmarks' carrier, if they have it."""
+    for each in (*carriers(obj), obj):
+        if key := key_named(each, name):
+            key.driver_remove("value")
+            each.shape_key_remove(key)
+
+
 def carriers(obj: bpy.types.Object) -> list[bpy.types.Object]:
     """The user's own meshes, such as an earring, may be children of the ear too."""
     meshes = [child for child in obj.children if child.type == "MESH"]
@@ -82,13 +99,16 @@ def _new_carrier(obj: bpy.types.Object, vertices: Array) -> bpy.types.Object:
     carrier.parent = obj
     carrier.hide_viewport = True
     carrier.hide_render = True
-    ear_keys = mesh_of(obj).shape_keys
-    carrier_keys = mesh_of(carrier).shape_keys
     for name in keys.offsets:
-        driver = carrier_keys.key_blocks[name].driver_add("value").driver
-        driver.type = "AVERAGE"  # The average of one variable is a plain copy.
-        target = driver.variables.new().targets[0]
-        target.id_type = "KEY"
-        target.id = ear_keys
-        target.data_path = ear_keys.key_blocks[name].path_from_id("value")
+        _drive(carrier, obj, name)
     return carrier
+
+
+def _drive(carrier: bpy.types.Object, obj: bpy.types.Object, name: str) -> None:
+    """Make the carrier's key of this name copy the value of the ear's."""
+    driver = mesh_of(carrier).shape_keys.key_blocks[name].driver_add("value").driver
+    driver.type = "AVERAGE"  # The average of one variable is a plain copy.
+    target = driver.variables.new().targets[0]
+    target.id_type = "KEY"
+    target.id = mesh_of(obj).shape_keys
+    target.data_path = target.id.key_blocks[name].path_from_id("value")

@@ -117,6 +117,7 @@ def _new_state(ear: Ear, per_mm: float, views: list[PhotoView], records: list[Ea
         side=ear.side,
         is_measured=ear.is_measured,
         per_mm=per_mm,
+        features=[],
         views=views,
         correction=[0] * PARAMETER_COUNT,
         **mesh_fields(ear),

@@ -1,7 +1,7 @@
 """Reads an ear back out of its object, without its modifiers. Its frame is found in the mesh itself (see `as_made`).
 
-`read_ear` takes every transform out, and so gives the ear that lies over its photos. `read_shown_ear` keeps what they
-do to its side, its proportions and its size, and so gives the ear that the viewport shows.
+`read_ear` takes every transform and the named sliders out, and so gives the ear that lies over its photos.
+`read_shown_ear` keeps what they do to its side, its proportions and its size, and so gives the ear in the viewport.
 """
 
 import math
@@ -17,6 +17,7 @@ from ..engine.ear.ear import KEY_NAMES, NO_TINT, Ear, OwnKey
 from ..engine.ear.ear_frame import EarFrame
 from ..engine.ear.ear_model import SHAPE_NAMES
 from ..engine.ear.mesh import EarMesh
+from ..engine.ear.named_sliders import TITLES
 from ..engine.errors import HeraError
 from ..engine.geometry.arrays import Array, linear_to_srgb, single
 from ..engine.geometry.camera import Pose, Side
@@ -31,7 +32,7 @@ from .objects import mesh_of
 from .parts import read_parts
 from .released_ears import inferred_as_made
 from .shape_keys import read_basis, read_shown_keys
-from .sliders import DETAIL_NAME, shape_of
+from .sliders import CORRECTION_NAME, DETAIL_NAMES, named_values, shape_of
 
 _GREY = 0.7  # sRGB, for an ear whose colours were deleted
 _SMALLEST_SIZE = 1e-6
@@ -74,7 +75,7 @@ def world_per_mm(frame: EarFrame, state: EarState) -> float:
 
 
 def read_ear(obj: bpy.types.Object, state: EarState, view_number: int = 0) -> Ear:
-    """Read the ear as its shape keys make it, posed as in one photo."""
+    """Read the ear as its other shape keys make it, posed as in one photo."""
     made = _whole_as_made(obj, state)
     return _read_ear(obj, state, made, _frame(obj, state, made), view_number)
 
@@ -99,7 +100,7 @@ def _read_shown(obj: bpy.types.Object, state: EarState) -> tuple[Ear, Array]:
     size = frame.scale / world_per_mm(frame, state)
     if not _SMALLEST_SIZE < size < _LARGEST_SIZE:
         raise HeraError("The ear's scale is too small or too large to use.")
-    ear = _read_ear(obj, state, made, frame, view_number=0)
+    ear = replace(_read_ear(obj, state, made, frame, view_number=0), named_values=named_values(obj))
     unsculpted = ear.surface - ear.mesh.rest + made.rest[made.order]
     growth = ear.height / measures.height(ear.mesh, unsculpted)
     shown = replace(ear.stretched(frame.stretch), side=frame.side, size=size)
@@ -144,7 +145,9 @@ def _read_ear(obj: bpy.types.Object, state: EarState, made: AsMade, frame: EarFr
     moves_to_model = single(to_model[:3, :3].T)
     moves = {name: offset @ moves_to_model for name, offset in keys.offsets.items()}
     still = np.zeros_like(keys.basis)
-    own_keys = {name: OwnKey(moves[name], keys.values[name]) for name in moves if name not in KEY_NAMES}
+    own_names = [name for name in moves if name not in (*KEY_NAMES, CORRECTION_NAME)]
+    own_keys = {name: OwnKey(moves[name], keys.values[name]) for name in own_names}
+    detail = sum((keys.values[name] * moves[name] for name in DETAIL_NAMES if name in moves), still)
     own_moves = sum((key.value * key.moves for key in own_keys.values()), still)
 
     ear_mesh = EarMesh(
@@ -164,7 +167,8 @@ def _read_ear(obj: bpy.types.Object, state: EarState, made: AsMade, frame: EarFr
         confidence=record["confidence"],
         pose=Pose(*view.pose),
         shape=np.array(shape_of(obj)),
-        detail=Detail(NO_DETAIL, keys.values.get(DETAIL_NAME, 0.0) * moves.get(DETAIL_NAME, still)),
+        detail=Detail(NO_DETAIL, detail),
+        named_moves={title: moves[title] for title in TITLES if title in moves},
         own_keys=own_keys,
         colour=np.array(record["colour"]),
         colours=_read_colours(mesh)[order],

@@ -16,11 +16,16 @@ def set_true_size(obj: bpy.types.Object, state: EarState, known: Settings, view_
     """`known` holds either the ear's height, or a ruler in this view's photo."""
     mesh = mesh_of(obj)
     ear = read_ear(obj, state, view_number)
+    shown = read_shown_ear(obj, state)
+    as_photographed = replace(shown, named_values={})
+    # A ruler measures the ear in the photo, but a typed height is that of the ear with its named sliders.
     height = known.true_height(ear.height, ear.pose.scale)
+    if known.ruler is None:
+        height *= as_photographed.height / shown.height
     made = read_as_made(obj, state)
 
     canal = Matrix.Translation(read_frame(obj, state).to_object[:3, 3].tolist())
-    scaling = Matrix.Scale(height / read_shown_ear(obj, state).height, 4)
+    scaling = Matrix.Scale(height / as_photographed.height, 4)
     mesh.transform(canal @ scaling @ canal.inverted(), shape_keys=True)
     mesh.update()
 

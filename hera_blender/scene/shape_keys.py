@@ -6,11 +6,12 @@ import bpy
 import numpy as np
 
 from ..engine.ear.ear_model import SHAPE_LIMIT
+from ..engine.ear.named_sliders import NAMED_SLIDERS
 from ..engine.ear.shape_keys import ShapeKeys
 from ..engine.geometry.arrays import Array
 from .arrays import read_floats, write_floats
 from .objects import mesh_of
-from .sliders import SLIDER_PREFIX, keys_of, value_in_effect
+from .sliders import SLIDER_PREFIX, key_named, keys_of, value_in_effect
 
 
 def read_basis(mesh: bpy.types.Mesh) -> Array:
@@ -78,6 +79,20 @@ def rewrite_keys(obj: bpy.types.Object, keys: ShapeKeys) -> None:
     mesh.update()
 
 
+def set_key(obj: bpy.types.Object, name: str, offsets: Array, value: float) -> None:
+    """Make one key move the mesh by (V, 3) offsets, and add it if the mesh lacks it."""
+    mesh = mesh_of(obj)
+    if not mesh.shape_keys:
+        obj.shape_key_add(name="Basis")
+    key = key_named(obj, name)
+    if key is None:
+        _add_key(obj, name, read_basis(mesh) + offsets, value)
+        return
+    write_floats(key.points, "co", read_floats(key.relative_key.points, "co", 3) + offsets)
+    key.value = value
+    mesh.update()
+
+
 def _group_weights(obj: bpy.types.Object) -> Array:
     """Read the (V, G) weights. Blender has no way to read them in bulk."""
     vertices = mesh_of(obj).vertices
@@ -92,7 +107,15 @@ def _add_key(obj: bpy.types.Object, name: str, points: Array, value: float) -> N
     key = obj.shape_key_add(name=name, from_mix=False)
     write_floats(key.points, "co", points)
     # The range comes first, because Blender clamps a value to it.
-    is_slider = name.startswith(SLIDER_PREFIX)
-    key.slider_min = min(value, -SHAPE_LIMIT if is_slider else 0)
-    key.slider_max = max(value, SHAPE_LIMIT if is_slider else 1)
+    low, high = _range_of(name)
+    key.slider_min = min(value, low)
+    key.slider_max = max(value, high)
     key.value = value
+
+
+def _range_of(name: str) -> tuple[float, float]:
+    """On a head, the name of an ear's key may end in its side."""
+    if name.startswith(SLIDER_PREFIX):
+        return -SHAPE_LIMIT, SHAPE_LIMIT
+    ranges = ((slider.low, slider.high) for slider in NAMED_SLIDERS if name.startswith(slider.title))
+    return next(ranges, (0, 1))

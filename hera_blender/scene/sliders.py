@@ -1,13 +1,18 @@
-"""The sliders: an object's shape keys "Shape 01" to "Shape 40", and its "Photo Detail"."""
+"""An ear's own shape keys: "Shape 01" to "Shape 40", "Photo Detail", the named sliders, and "Correction"."""
 
 from collections.abc import Sequence
 
 import bpy
 
+from ..engine.ear.named_sliders import TITLES
+
 # These repeat the engine's names and count, which cannot be imported without NumPy.
 SLIDER_COUNT = 40
 SLIDER_PREFIX = "Shape "
 DETAIL_NAME = "Photo Detail"
+
+CORRECTION_NAME = "Correction"  # what the pins do; only an ear with pins has it
+DETAIL_NAMES = (DETAIL_NAME, CORRECTION_NAME)  # The engine's detail is their sum.
 
 
 def keys_of(obj: bpy.types.Object) -> list[bpy.types.ShapeKey]:
@@ -31,8 +36,15 @@ def sliders(obj: bpy.types.Object) -> dict[int, bpy.types.ShapeKey]:
     return found
 
 
-def detail_slider(obj: bpy.types.Object) -> bpy.types.ShapeKey | None:
-    return next((key for key in keys_of(obj) if key.name == DETAIL_NAME), None)
+def key_named(obj: bpy.types.Object, name: str) -> bpy.types.ShapeKey | None:
+    if isinstance(obj.data, bpy.types.Mesh) and obj.data.shape_keys:
+        return obj.data.shape_keys.key_blocks.get(name)
+    return None
+
+
+def named_values(obj: bpy.types.Object) -> dict[str, float]:
+    """Read the named sliders that the ear has keys for, by their titles."""
+    return {key.name: value_in_effect(key) for key in keys_of(obj) if key.name in TITLES}
 
 
 def shape_of(obj: bpy.types.Object) -> list[float]:
@@ -48,6 +60,7 @@ def set_shape(obj: bpy.types.Object, shape: Sequence[float]) -> None:
         key.value = shape[index]
 
 
-def set_detail(obj: bpy.types.Object, value: float) -> None:
-    if key := detail_slider(obj):
-        key.value = value
+def set_values(obj: bpy.types.Object, names: Sequence[str], value: float) -> None:
+    for name in names:
+        if key := key_named(obj, name):
+            key.value = value

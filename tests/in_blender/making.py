@@ -28,7 +28,8 @@ from helpers import (
 def check_the_ear():
     ear = reconstruct()
     sliders = [f"Shape {number:02}" for number in range(1, 41)]
-    assert keys(ear).keys()[1:] == [*sliders, "Photo Detail"]
+    assert keys(ear).keys()[1:42] == [*sliders, "Photo Detail"]
+    assert {key.value for key in keys(ear)[42:]} == {0}, "the named sliders start as fitted"
     assert keys(ear)["Photo Detail"].value == 1
     assert all(face.use_smooth for face in ear.data.polygons)
     assert {"Helix", "Lobe", "Tragus", "Rim"} <= set(ear.vertex_groups.keys())

@@ -35,7 +35,7 @@ def joined_keys(head: ShapeKeys, ear: Ear, joint: Graft, to_head: Array, suffix:
         offsets[name] = np.vstack([offset, joint.from_border @ offset[joint.border]])
 
     linear = to_head[:3, :3].T
-    ear_keys = zip(KEY_NAMES, [*ear.shape, 1.0], joint.keys, joint.nearby_keys, strict=True)
+    ear_keys = zip(KEY_NAMES, ear.key_values[: len(KEY_NAMES)], joint.keys, joint.nearby_keys, strict=True)
     for name, value, new_moves, nearby_moves in ear_keys:
         offset = offsets.setdefault(name + suffix, np.zeros_like(shown, np.float32))
         offset[new] = new_moves @ linear

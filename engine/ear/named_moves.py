@@ -1,0 +1,182 @@
+"""How each named slider moves one ear. The moves follow that ear's own folds, so they suit ears of any shape.
+
+Each function gives the (V, 3) moves at the slider's greatest value, in mm on an ear of the usual height. Their sizes
+are chosen by eye, to span real ears. Numbers in square brackets are landmarks.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ..geometry.arrays import Array, single, smoothstep, unit
+from . import measures
+from .anatomy import Anatomy
+from .mesh import EarMesh
+from .named_sliders import NAMED_SLIDERS
+
+Parts = tuple[str, ...]
+
+_USUAL_HEIGHT_MM = 62.0
+_OUT = np.array([0, 0, 1.0])
+_FORWARD = np.array([1.0, 0, 0])
+
+
+def named_moves(mesh: EarMesh, surface: Array) -> dict[str, Array]:
+    """The (V, 3) moves of one step of each slider, by its title, for a (V, 3) surface in the model frame."""
+    size = measures.height(mesh, surface) / _USUAL_HEIGHT_MM
+    ear = Anatomy(mesh, surface.astype(float) / size)
+    moves = {}
+    for slider in NAMED_SLIDERS:
+        greatest = _MOVES[slider.name](ear, slider.parts)
+        moves[slider.title] = single(greatest * size / slider.high)
+    return moves
+
+
+def _along(direction: Array, lengths: Array) -> Array:
+    """The (V, 3) moves by (V,) lengths, in one direction or in each vertex's own."""
+    return lengths[:, None] * direction
+
+
+def _soft_positive(values: Array, softness: float) -> Array:
+    """max(values, 0) with its corner rounded. It is 0 up to -`softness`."""
+    rounded = np.clip(values + softness, 0, 2 * softness)
+    return rounded**2 / (4 * softness) + np.maximum(values - softness, 0)
+
+
+def _protrusion(ear: Anatomy, parts: Parts) -> Array:
+    """The pinna's plate swings about its front edge. The concha's wall, which carries it, takes up the change."""
+    heights = _soft_positive(ear.over_head(ear.points) - 2, softness=2)
+    on_plate = ear.points - _along(_OUT, (ear.points - ear.landmarks[:20].mean(0)) @ ear.facing / ear.facing[2])
+    plate_heights = 2 + _soft_positive(ear.over_head(on_plate) - 2, softness=3)
+    lift = 0.46 * plate_heights * np.tanh(1.3 * heights / plate_heights)
+    return _along(_OUT + 0.35 * _FORWARD, lift * ear.clear_of_the_rest(parts, ramp=4))
+
+
+def _width(ear: Anatomy, parts: Parts) -> Array:
+    behind_front = _soft_positive((ear.points - ear.landmarks[[21, 36]].mean(0)) @ ear.backward, softness=4)
+    return _along(unit(ear.backward * [1, 1, 0.5]), 0.18 * behind_front * ear.clear_of_the_rest(parts, ramp=9))
+
+
+def _pointed_tip(ear: Anatomy, parts: Parts) -> Array:
+    """The outline is drawn out to a peak. The helix rides on it, and the plate inside stretches."""
+    tip = ear.landmarks[4:6].mean(0)
+    direction = unit(0.8 * ear.up + 0.55 * ear.backward + 0.12 * ear.facing)
+    across = (ear.points - tip) @ unit(np.cross(ear.facing, direction))
+    half_width = np.where(across > 0, 19.0, 21.0)
+    rounding = 1.2
+    peak = _soft_positive(1 - (np.hypot(across, rounding) - rounding) / half_width, softness=0.2) ** 1.7
+    radii = np.linalg.norm(ear.from_middle, axis=1)
+    outwards = smoothstep(15, 3, ear.on_outline(radii) - radii)
+    upper = smoothstep(-26, -12, (ear.points - tip) @ direction)
+    return _along(direction, 24 * peak * outwards * upper * ear.clear_of_the_rest(parts, ramp=6))
+
+
+def _helix_roll(ear: Anatomy, parts: Parts) -> Array:
+    """The helix widens inwards from the outline, which stays."""
+    radii = np.linalg.norm(ear.from_middle, axis=1)
+    inside_outline = _soft_positive(ear.on_outline(radii) - radii - 0.5, softness=1)
+    lengths = 2.6 * np.tanh(inside_outline / 4.5) * ear.inside(parts, ramp=3) * ear.sector((0, 3), (9, 13))
+    return _along(-unit(ear.from_middle), lengths)
+
+
+def _helix_thickness(ear: Anatomy, parts: Parts) -> Array:
+    return _along(ear.normals, 0.85 * ear.inside(parts, ramp=4) * ear.sector((-1, 2), (10, 14)))
+
+
+def _darwins_tubercle(ear: Anatomy, parts: Parts) -> Array:
+    edge = ear.landmarks[27:29].mean(0)
+    inwards = unit(ear.flattened(edge - ear.landmarks[5:7].mean(0)))
+    knob = _along(1.7 * inwards + 0.7 * ear.facing, ear.near(edge, radius=5))
+    swelling = _along(ear.normals, 0.6 * ear.near(edge - 2.5 * inwards, radius=7))
+    return ear.inside(parts, ramp=2)[:, None] * (knob + swelling)
+
+
+def _helix_root(ear: Anatomy, parts: Parts) -> Array:
+    return _along(_OUT, 1.2 * ear.inside(parts, ramp=2.5) * ear.inside(_all_but(ear, "Helix"), ramp=3))
+
+
+def _antihelix(ear: Anatomy, parts: Parts) -> Array:
+    return _along(unit(ear.facing + 0.5 * ear.normals), 1.6 * ear.inside(parts, ramp=3.8))
+
+
+def _crura(ear: Anatomy, parts: Parts) -> Array:
+    return _along(unit(ear.facing + ear.normals), 1.1 * ear.inside(parts, ramp=2.4))
+
+
+def _fossa_depth(ear: Anatomy, parts: Parts) -> Array:
+    return _along(-ear.facing, 1.4 * ear.inside(parts, ramp=4))
+
+
+def _concha_size(ear: Anatomy, parts: Parts) -> Array:
+    from_front = (ear.points - ear.landmarks[[20, 36, 37]].mean(0)) * [1, 1, 0]
+    return _along(from_front, 0.2 * ear.clear_of_the_rest(parts, ramp=6))
+
+
+def _concha_depth(ear: Anatomy, parts: Parts) -> Array:
+    return _along(-_OUT, 2.6 * ear.inside(parts, ramp=9))
+
+
+def _tragus(ear: Anatomy, parts: Parts) -> Array:
+    return _along(unit(0.7 * _OUT - _FORWARD), 2.0 * ear.inside(parts, ramp=4))
+
+
+def _antitragus(ear: Anatomy, parts: Parts) -> Array:
+    return _along(unit(ear.up + 0.8 * ear.facing), 1.9 * ear.inside(parts, ramp=3.6))
+
+
+def _notch(ear: Anatomy, parts: Parts) -> Array:
+    middle = ear.landmarks[38:41].mean(0)
+    across = unit((ear.landmarks[37:39].mean(0) - ear.landmarks[40:42].mean(0)) * [1, 1, 0])
+    spread = np.tanh((ear.points - middle) @ across / 3)
+    return _along(across, 2.0 * spread * ear.near(middle, radius=10) * ear.clear_of_the_rest(parts, ramp=3))
+
+
+def _lobe_size(ear: Anatomy, parts: Parts) -> Array:
+    from_top = ear.flattened(ear.points - ear.landmarks[39:41].mean(0))
+    return _along(from_top, 0.33 * _free_lobe(ear, parts))
+
+
+def _lobe_thickness(ear: Anatomy, parts: Parts) -> Array:
+    on_front = 0.65 + 0.35 * ear.normals @ ear.facing
+    return _along(ear.facing, 1.8 * on_front * (ear.normals @ ear.facing + 0.2) * ear.inside(parts, ramp=5))
+
+
+def _lobe_attachment(ear: Anatomy, parts: Parts) -> Array:
+    """The lobe's front corner sinks down the cheek as its belly rises, which straightens its edge."""
+    corner = _along(-3.6 * ear.up - 1.0 * ear.backward, ear.near(ear.landmarks[18:20].mean(0), radius=10))
+    belly = _along(2.0 * ear.up - 1.0 * ear.backward, ear.near(ear.landmarks[15], radius=11))
+    return _free_lobe(ear, parts, skin_ramp=5)[:, None] * (corner + belly)
+
+
+def _free_lobe(ear: Anatomy, parts: Parts, skin_ramp: float = 8) -> Array:
+    """A (V,) weight for the lobe, which fades towards the rest of the ear and over the skin at its foot."""
+    from_lobe = ear.along_skin_from(ear.is_in(["Lobe"]), limit=2 * skin_ramp)
+    off_rim = ear.inside(_all_but(ear, "Rim"), ramp=skin_ramp)
+    off_the_rest = ear.eased(ear.through_space_from(~ear.is_in(parts), limit=13), ramp=10)
+    return off_the_rest * off_rim * smoothstep(skin_ramp, 0, ear.smoothed(from_lobe))
+
+
+def _all_but(ear: Anatomy, part: str) -> Parts:
+    return tuple(name for name in ear.mesh.parts if name != part)
+
+
+_MOVES: dict[str, Callable[[Anatomy, Parts], Array]] = {
+    "protrusion": _protrusion,
+    "width": _width,
+    "pointed_tip": _pointed_tip,
+    "helix_roll": _helix_roll,
+    "helix_thickness": _helix_thickness,
+    "darwins_tubercle": _darwins_tubercle,
+    "helix_root": _helix_root,
+    "antihelix": _antihelix,
+    "crura": _crura,
+    "fossa_depth": _fossa_depth,
+    "concha_size": _concha_size,
+    "concha_depth": _concha_depth,
+    "tragus": _tragus,
+    "antitragus": _antitragus,
+    "notch": _notch,
+    "lobe_size": _lobe_size,
+    "lobe_thickness": _lobe_thickness,
+    "lobe_attachment": _lobe_attachment,
+}
