@@ -5,24 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..ear.ear import Ear
+from ..ear.mending import mended_surface
 from ..errors import HeraError
 from ..geometry.arrays import Array
 from ..geometry.camera import Side
-from ..geometry.intersections import crossing_triangles
 from ..geometry.loops import swept_areas
 from ..geometry.mesh import boundary_loops, triangulate
 from ..geometry.stitching import fan, quad_strip
-from ..geometry.subdivision import neighbour_average
 
 Mesh = tuple[Array, Array]  # (V, 3) vertices and (T, 3) triangles
 _BASE_MM = 3.0  # under the ear's deepest point
 _WALL_MM = 6.0  # of a mould, at its thinnest
-
-# Of the mending of an ear that passes through itself.
-_MOST_MENDING_ROUNDS = 12
-_MENDING_SIGMA_MM = 3.0
-_SMOOTHING_PASSES = 12
-_SHARE_KEPT = 0.8  # of the smoothed offsets from the mean ear, in each round
 
 
 def solid(ear: Ear) -> Mesh:
@@ -69,7 +62,7 @@ class _Shell:
 
 def _with_skirt(ear: Ear) -> _Shell:
     """The ear as a right ear, centred above Z = 0, with a wall from its rim down to that plane."""
-    vertices = _untangled(ear)
+    vertices = mended_surface(ear)
     centre = vertices[:, :2].min(0) + np.ptp(vertices[:, :2], axis=0) / 2
     base = vertices[:, 2].min() - _BASE_MM
     vertices = vertices - np.r_[centre, base]
@@ -84,28 +77,6 @@ def _with_skirt(ear: Ear) -> _Shell:
 def _doubles_back(loop: Array) -> bool:
     """Whether an (L, 2) loop ever fails to run anticlockwise round its middle, so that a fan would overlap itself."""
     return bool((swept_areas(loop, loop.mean(0)) <= 0).any())
-
-
-def _untangled(ear: Ear) -> Array:
-    """The ear's (V, 3) surface. Where extreme sliders push it through itself, it is eased towards the mean ear."""
-    triangles = ear.mesh.triangles
-    mean = ear.size * ear.mesh.rest.astype(float)
-    offsets = ear.surface - mean
-    average = neighbour_average(ear.mesh.faces)
-    sigma = _MENDING_SIGMA_MM * ear.size
-    for _ in range(_MOST_MENDING_ROUNDS):
-        surface = mean + offsets
-        crossing = crossing_triangles(surface.astype(np.float32), triangles)  # as an STL file will round it
-        if not len(crossing):
-            return surface
-        faults = mean[np.unique(triangles[crossing])][::3]  # A third of the vertices is enough to mark the place.
-        squared_distances = np.square(mean[:, None] - faults).sum(2).min(1)
-        nearness = np.exp(-squared_distances / (2 * sigma**2))
-        smoothed = offsets
-        for _ in range(_SMOOTHING_PASSES):
-            smoothed = average @ smoothed
-        offsets += nearness[:, None] * (_SHARE_KEPT * smoothed - offsets)
-    raise HeraError("The ear passes through itself too deeply to print. Bring its sliders nearer to 0.")
 
 
 def _out_to_rectangle(loop: Array, low: Array, high: Array) -> Array:
