@@ -61,12 +61,26 @@ def nearest_triangles(
 ) -> AnyArray:
     """The triangle that each pixel shows, or -1, flattened from `size` = (images, height, width). Both faces are drawn.
 
-    x, y and z are the (3, T) corners, and `image` says in which image each triangle lies. This is scanline conversion:
-    triangles are cut into spans, one for each row, and spans into pixels. So the work grows with the area covered.
+    x, y and z are the (3, T) corners, and `image` says in which image each triangle lies.
+    """
+    count, height, width = size
+    pixel, triangle, depth = all_fragments(x, y, z, image, size, backend)
+    key = ((backend.whole(depth * _DEPTH_STEPS) + _DEPTH_OFFSET) << _TRIANGLE_BITS) + triangle
+    z_buffer = backend.greatest_at(pixel, key, count * height * width)
+    return backend.xp.where(z_buffer < 0, z_buffer, z_buffer & (2**_TRIANGLE_BITS - 1))
+
+
+def all_fragments(
+    x: AnyArray, y: AnyArray, z: AnyArray, image: AnyArray, size: tuple[int, int, int], backend: Backend = NUMPY
+) -> tuple[AnyArray, AnyArray, AnyArray]:
+    """The pixel, the triangle and the depth wherever a triangle covers a pixel. The arguments are `nearest_triangles`'.
+
+    This is scanline conversion: triangles are cut into spans, one for each row, and spans into pixels. So the work
+    grows with the area covered.
     """
     xp = backend.xp
     take = backend.take
-    count, height, width = size
+    _, height, width = size
     top, middle, bottom = _from_top_down([(x[corner], y[corner], z[corner]) for corner in range(3)], xp)
 
     # From here on, arrays have an item for each span.
@@ -86,11 +100,7 @@ def nearest_triangles(
     # From here on, arrays have an item for each pixel of each span.
     span, column = _covered_pixels(xp.minimum(long_x, short_x), xp.maximum(long_x, short_x), width, backend)
     depth = take(long_z, span) + take(slope, span) * (backend.real(column, x) - take(long_x - 0.5, span))
-    key = ((backend.whole(depth * _DEPTH_STEPS) + _DEPTH_OFFSET) << _TRIANGLE_BITS) + take(triangle, span)
-    pixel = take(row_start, span) + column
-
-    z_buffer = backend.greatest_at(pixel, key, count * height * width)
-    return xp.where(z_buffer < 0, z_buffer, z_buffer & (2**_TRIANGLE_BITS - 1))
+    return take(row_start, span) + column, take(triangle, span), depth
 
 
 def barycentric(dx: AnyArray, dy: AnyArray) -> list[AnyArray]:

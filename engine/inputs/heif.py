@@ -1,18 +1,10 @@
 """Lets Pillow open HEIF files."""
 
-import os
-import sys
-from pathlib import Path
-
-# The Windows wheel keeps its DLLs here, for an installer to move. Blender does that only from 4.4.
-_UNMOVED_DLLS = "pi_heif-*.data/platlib"
+from ..platforms import offer_unmoved_dlls
 
 
 def register_heif_opener() -> None:
-    if sys.platform == "win32":
-        for packages in sys.path:
-            for folder in Path(packages).glob(_UNMOVED_DLLS):
-                os.add_dll_directory(str(folder.absolute()))
+    offer_unmoved_dlls("pi_heif")
     import pi_heif
 
     pi_heif.register_heif_opener()
