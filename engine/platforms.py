@@ -1,4 +1,4 @@
-"""What the libraries need of this system. One that is too old is told so, as they would fail obscurely or crash."""
+"""Says in plain words when this system is too old for the libraries, which would fail obscurely or crash."""
 
 import os
 import platform
@@ -39,14 +39,6 @@ def check_system(oldest_macos: Version = _OLDEST_MACOS) -> None:
 def check_system_for_extension() -> None:
     """As `check_system`, for the wheels that the extension's zip brings."""
     check_system(OLDEST_MACOS_OF_ZIP.get(platform.machine(), _OLDEST_MACOS))
-
-
-def offer_unmoved_dlls(package: str) -> None:
-    """Let Windows find the DLLs that a package's wheel keeps for an installer to move. Blender moves them from 4.4."""
-    if sys.platform == "win32":
-        for packages in sys.path:
-            for folder in Path(packages).glob(f"{package}-*.data/platlib"):
-                os.add_dll_directory(str(folder.absolute()))
 
 
 def _check_macos(oldest: Version) -> None:
