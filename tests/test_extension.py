@@ -68,7 +68,7 @@ def test_every_job_by_clicks_in_the_real_window(real_blender, london_photo, blan
     assert seen["cancelled"] == {"message": "Cancelled.", "counts": seen["before"]}
     assert seen["ticks_while_busy"] > 0
     view_distance = pytest.approx(0.14, abs=0.02)
-    assert seen["ear"] == {"name": "Ear.L", "keys": 60, "colours_shown": "TEXTURE", "view_distance": view_distance}
+    assert seen["ear"] == {"name": "Ear.L", "keys": 59, "colours_shown": "TEXTURE", "view_distance": view_distance}
     assert seen["undone"] == seen["before"] == seen["no_ear"]["counts"]
     assert "No ear" in seen["no_ear"]["message"]
     assert seen["marked"][0] == seen["before"][0] + OBJECTS_OF_AN_EAR

@@ -7,7 +7,8 @@ from collections.abc import Collection
 from functools import cached_property
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, diags_array, eye_array
+from scipy.sparse.linalg import spsolve
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import cKDTree
 
@@ -20,6 +21,8 @@ from .landmarks import CHAINS
 from .mesh import EarMesh
 
 _BLUR_MM = 1.1  # enough to hide the steps along a part's border
+_SHORTEST_EDGE_MM = 1e-3
+_TOE = 0.6  # Below about this weight, a swelling eases into the skin round it.
 _CONCHA_BACK = slice(44, 48)  # landmarks
 
 
@@ -32,7 +35,7 @@ class Anatomy:
         self.landmarks = points[mesh.landmarks]
         self._average = neighbour_average(mesh.faces)
         starts, ends = self._average.nonzero()
-        lengths = np.linalg.norm(points[starts] - points[ends], axis=1)
+        lengths = np.linalg.norm(points[starts] - points[ends], axis=1).clip(min=_SHORTEST_EDGE_MM)
         self._edges = csr_array((lengths, (starts.astype(np.int32), ends.astype(np.int32))), self._average.shape)
         # Blurring is a random walk, which spreads with the square root of its steps.
         self._blur_rounds = round((_BLUR_MM / float(np.median(lengths))) ** 2)
@@ -71,9 +74,24 @@ class Anatomy:
             distances = is_free * (self._average @ distances)
         return smoothstep(0, ramp, distances)
 
-    def inside(self, parts: Collection[str], ramp: float) -> Array:
-        """A (V,) weight that rises along the skin, from 0 at the border of these parts."""
-        return self.eased(self.along_skin_from(self.is_fixed(parts), 2 * ramp), ramp)
+    def inside(self, parts: Collection[str], reach: float) -> Array:
+        """A (V,) weight that swells from 0 at the border of these parts to 1, and levels off beyond `reach` mm.
+
+        It is the height of an inflated membrane, w - reach^2 Laplacian(w) = 1, which has no crease along its middle.
+        """
+        weights = np.zeros(len(self.points))
+        free = np.flatnonzero(~self.is_fixed(parts))
+        if len(free):
+            system = eye_array(len(free)) - reach**2 * self._laplacian[free][:, free]
+            heights = spsolve(system.tocsc(), np.ones(len(free)))
+            weights[free] = heights / heights.max()
+        return (1 + _TOE) * weights**2 / (weights + _TOE)
+
+    @cached_property
+    def _laplacian(self) -> csr_array:
+        """The (V, V) second derivatives along the edges, summed, as on an uneven grid."""
+        pulls = self._edges.power(-1.0)
+        return csr_array(diags_array(4 / self._edges.sum(1)) @ (pulls - diags_array(pulls.sum(1))))
 
     def clear_of_the_rest(self, parts: Collection[str], ramp: float) -> Array:
         """A (V,) weight that rises through space, from 0 on all but these parts."""

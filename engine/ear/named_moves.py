@@ -75,12 +75,12 @@ def _helix_roll(ear: Anatomy, parts: Parts) -> Array:
     """The helix widens inwards from the outline, which stays."""
     radii = np.linalg.norm(ear.from_middle, axis=1)
     inside_outline = _soft_positive(ear.on_outline(radii) - radii - 0.5, softness=1)
-    lengths = 2.6 * np.tanh(inside_outline / 4.5) * ear.inside(parts, ramp=3) * ear.sector((0, 3), (9, 13))
+    lengths = 2.8 * np.tanh(inside_outline / 5) * ear.inside(parts, reach=1.5) * ear.sector((0, 3), (9, 13))
     return _along(-unit(ear.from_middle), lengths)
 
 
 def _helix_thickness(ear: Anatomy, parts: Parts) -> Array:
-    return _along(ear.normals, 0.85 * ear.inside(parts, ramp=4) * ear.sector((-1, 2), (10, 14)))
+    return _along(ear.normals, 0.85 * ear.inside(parts, reach=2) * ear.sector((0, 2), (10, 14)))
 
 
 def _darwins_tubercle(ear: Anatomy, parts: Parts) -> Array:
@@ -88,76 +88,70 @@ def _darwins_tubercle(ear: Anatomy, parts: Parts) -> Array:
     inwards = unit(ear.flattened(edge - ear.landmarks[5:7].mean(0)))
     knob = _along(1.7 * inwards + 0.7 * ear.facing, ear.near(edge, radius=5))
     swelling = _along(ear.normals, 0.6 * ear.near(edge - 2.5 * inwards, radius=7))
-    return ear.inside(parts, ramp=2)[:, None] * (knob + swelling)
-
-
-def _helix_root(ear: Anatomy, parts: Parts) -> Array:
-    return _along(_OUT, 1.2 * ear.inside(parts, ramp=2.5) * ear.inside(_all_but(ear, "Helix"), ramp=3))
+    return ear.inside(parts, reach=1)[:, None] * (knob + swelling)
 
 
 def _antihelix(ear: Anatomy, parts: Parts) -> Array:
-    return _along(unit(ear.facing + 0.5 * ear.normals), 1.6 * ear.inside(parts, ramp=3.8))
+    return _along(unit(ear.facing + ear.normals), 1.3 * ear.inside(parts, reach=4))
 
 
 def _crura(ear: Anatomy, parts: Parts) -> Array:
-    return _along(unit(ear.facing + ear.normals), 1.1 * ear.inside(parts, ramp=2.4))
+    return _along(unit(ear.facing + ear.normals), 0.9 * ear.inside(parts, reach=3))
 
 
 def _fossa_depth(ear: Anatomy, parts: Parts) -> Array:
-    return _along(-ear.facing, 1.4 * ear.inside(parts, ramp=4))
+    return _along(-ear.facing, 1.4 * ear.inside(parts, reach=4))
 
 
 def _concha_size(ear: Anatomy, parts: Parts) -> Array:
     from_front = (ear.points - ear.landmarks[[20, 36, 37]].mean(0)) * [1, 1, 0]
-    return _along(from_front, 0.2 * ear.clear_of_the_rest(parts, ramp=6))
+    return _along(from_front, 0.17 * ear.clear_of_the_rest(parts, ramp=6.5))
 
 
 def _concha_depth(ear: Anatomy, parts: Parts) -> Array:
-    return _along(-_OUT, 2.6 * ear.inside(parts, ramp=9))
+    return _along(-_OUT, 2.8 * ear.inside(parts, reach=6))
 
 
 def _tragus(ear: Anatomy, parts: Parts) -> Array:
-    return _along(unit(0.7 * _OUT - _FORWARD), 2.0 * ear.inside(parts, ramp=4))
+    return _along(unit(0.7 * _OUT - _FORWARD), 1.7 * ear.inside(parts, reach=4))
 
 
 def _antitragus(ear: Anatomy, parts: Parts) -> Array:
-    return _along(unit(ear.up + 0.8 * ear.facing), 1.9 * ear.inside(parts, ramp=3.6))
+    return _along(unit(ear.up + 0.8 * ear.facing), 1.6 * ear.inside(parts, reach=4))
 
 
 def _notch(ear: Anatomy, parts: Parts) -> Array:
     middle = ear.landmarks[38:41].mean(0)
     across = unit((ear.landmarks[37:39].mean(0) - ear.landmarks[40:42].mean(0)) * [1, 1, 0])
     spread = np.tanh((ear.points - middle) @ across / 3)
-    return _along(across, 2.0 * spread * ear.near(middle, radius=10) * ear.clear_of_the_rest(parts, ramp=3))
+    return _along(across, 2.2 * spread * ear.near(middle, radius=11) * ear.clear_of_the_rest(parts, ramp=3.5))
 
 
 def _lobe_size(ear: Anatomy, parts: Parts) -> Array:
-    from_top = ear.flattened(ear.points - ear.landmarks[39:41].mean(0))
-    return _along(from_top, 0.33 * _free_lobe(ear, parts))
+    """It grows along the head, so that a flared lobe does not tilt."""
+    down = unit(-ear.up * [1, 1, 0.6])
+    below_notch = _soft_positive((ear.points - ear.landmarks[39]) @ down - 3, softness=3)
+    return _along(down, 0.36 * below_notch * _free_lobe(ear, parts, ramp=13))
 
 
 def _lobe_thickness(ear: Anatomy, parts: Parts) -> Array:
-    on_front = 0.65 + 0.35 * ear.normals @ ear.facing
-    return _along(ear.facing, 1.8 * on_front * (ear.normals @ ear.facing + 0.2) * ear.inside(parts, ramp=5))
+    """The front swells more than the back, where there is little room."""
+    return _along(ear.facing, 1.3 * (ear.normals @ ear.facing + 0.4) * ear.inside(parts, reach=6))
 
 
 def _lobe_attachment(ear: Anatomy, parts: Parts) -> Array:
     """The lobe's front corner sinks down the cheek as its belly rises, which straightens its edge."""
-    corner = _along(-3.6 * ear.up - 1.0 * ear.backward, ear.near(ear.landmarks[18:20].mean(0), radius=10))
-    belly = _along(2.0 * ear.up - 1.0 * ear.backward, ear.near(ear.landmarks[15], radius=11))
-    return _free_lobe(ear, parts, skin_ramp=5)[:, None] * (corner + belly)
+    forward = (ear.points - ear.landmarks[16]) @ unit(ear.landmarks[19] - ear.landmarks[15])
+    below_notch = smoothstep(0, 13, (ear.landmarks[39] - ear.points) @ ear.up)
+    return _along(-ear.up, 3.2 * np.tanh((forward - 2) / 6) * below_notch * _free_lobe(ear, parts, ramp=9))
 
 
-def _free_lobe(ear: Anatomy, parts: Parts, skin_ramp: float = 8) -> Array:
-    """A (V,) weight for the lobe, which fades towards the rest of the ear and over the skin at its foot."""
-    from_lobe = ear.along_skin_from(ear.is_in(["Lobe"]), limit=2 * skin_ramp)
-    off_rim = ear.inside(_all_but(ear, "Rim"), ramp=skin_ramp)
-    off_the_rest = ear.eased(ear.through_space_from(~ear.is_in(parts), limit=13), ramp=10)
-    return off_the_rest * off_rim * smoothstep(skin_ramp, 0, ear.smoothed(from_lobe))
-
-
-def _all_but(ear: Anatomy, part: str) -> Parts:
-    return tuple(name for name in ear.mesh.parts if name != part)
+def _free_lobe(ear: Anatomy, parts: Parts, ramp: float) -> Array:
+    """A (V,) weight for the lobe. It fades over `ramp` mm towards the rest of the ear, and over the skin at its foot."""
+    off_the_rest = ear.eased(ear.through_space_from(~ear.is_in(parts), limit=1.3 * ramp), ramp)
+    off_rim = ear.eased(ear.along_skin_from(ear.is_in(["Rim"]), limit=12), ramp=8)
+    near_lobe = smoothstep(8, 0, ear.smoothed(ear.along_skin_from(ear.is_in(["Lobe"]), limit=12)))
+    return off_the_rest * off_rim * near_lobe
 
 
 _MOVES: dict[str, Callable[[Anatomy, Parts], Array]] = {
@@ -167,7 +161,6 @@ _MOVES: dict[str, Callable[[Anatomy, Parts], Array]] = {
     "helix_roll": _helix_roll,
     "helix_thickness": _helix_thickness,
     "darwins_tubercle": _darwins_tubercle,
-    "helix_root": _helix_root,
     "antihelix": _antihelix,
     "crura": _crura,
     "fossa_depth": _fossa_depth,

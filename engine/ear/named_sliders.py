@@ -41,7 +41,6 @@ NAMED_SLIDERS = (
     NamedSlider("Helix Roll", "Helix", "How far the outer rim curls over the groove inside it", ("Helix",)),
     NamedSlider("Helix Thickness", "Helix", "From a thin outer rim to a fleshy one", ("Helix",)),
     NamedSlider("Darwin's Tubercle", "Helix", "A small knob on the upper back of the outer rim", ("Helix",), 0, 1),
-    NamedSlider("Helix Root", "Helix", "The height of the ridge that runs from the rim into the bowl", ("Helix Root",)),
     NamedSlider("Antihelix", "Antihelix", "The height of the ridge between the bowl and the outer rim", ("Antihelix",)),
     NamedSlider("Crura", "Antihelix", "The height of the two branches at the top of the antihelix", _CRURA),
     NamedSlider("Fossa Depth", "Antihelix", "The depth of the hollow between those branches", ("Triangular Fossa",)),
