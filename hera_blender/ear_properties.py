@@ -1,14 +1,16 @@
-"""An ear's controls, `obj.hera`. All but the seed store nothing: they read and set its shape keys or material."""
+"""The controls of an ear or a joined head, `obj.hera`. The sliders store nothing: they read and set shape keys."""
 
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, FloatProperty, IntProperty, PointerProperty
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty
 
-from .engine.ear.named_sliders import NAMED_SLIDERS
+from .engine.ear.named_sliders import NAMED_SLIDERS, property_name
+from .engine.ear.shipped_tooltips import shipped_tooltips
 from .scene import viewport
 from .scene.controls import set_slider, slider_value
 from .scene.material import show_texture, shown_texture, skin_of
+from .scene.sliders import SLIDER_LIMIT
 
 
 def _slider(title: str, description: str, low: float, high: float) -> Any:
@@ -31,6 +33,12 @@ def _set_texture_shown(self: Any, is_shown: bool) -> None:
 
 
 class HeraEar(bpy.types.PropertyGroup):
+    side: EnumProperty(  # type: ignore[valid-type]
+        name="Side",
+        description="Which of the joined ears the sliders, measures and exports are for",
+        items=[("BOTH", "Both", ""), ("LEFT", "Left", ""), ("RIGHT", "Right", "")],
+        options=set(),
+    )
     seed: IntProperty(  # type: ignore[valid-type]
         name="Seed", description="Which ear Randomise makes. The same seed gives the same sliders", min=0, options=set()
     )
@@ -46,6 +54,8 @@ class HeraEar(bpy.types.PropertyGroup):
 def register() -> None:
     for slider in NAMED_SLIDERS:
         HeraEar.__annotations__[slider.name] = _slider(slider.title, slider.description, slider.low, slider.high)
+    for title, description in shipped_tooltips().by_title.items():
+        HeraEar.__annotations__[property_name(title)] = _slider(title, description, -SLIDER_LIMIT, SLIDER_LIMIT)
     bpy.utils.register_class(HeraEar)
     bpy.types.Object.hera = PointerProperty(type=HeraEar)  # type: ignore[attr-defined]
 

@@ -8,8 +8,8 @@ from functools import cached_property
 
 import numpy as np
 from scipy.sparse import csr_array, diags_array, eye_array
-from scipy.sparse.linalg import spsolve
 from scipy.sparse.csgraph import dijkstra
+from scipy.sparse.linalg import spsolve
 from scipy.spatial import cKDTree
 
 from ..geometry.arrays import Array, smoothstep, unit

@@ -147,7 +147,7 @@ def _lobe_attachment(ear: Anatomy, parts: Parts) -> Array:
 
 
 def _free_lobe(ear: Anatomy, parts: Parts, ramp: float) -> Array:
-    """A (V,) weight for the lobe. It fades over `ramp` mm towards the rest of the ear, and over the skin at its foot."""
+    """A (V,) weight for the lobe. It fades over `ramp` mm towards the other parts, and over the skin at its foot."""
     off_the_rest = ear.eased(ear.through_space_from(~ear.is_in(parts), limit=1.3 * ramp), ramp)
     off_rim = ear.eased(ear.along_skin_from(ear.is_in(["Rim"]), limit=12), ramp=8)
     near_lobe = smoothstep(8, 0, ear.smoothed(ear.along_skin_from(ear.is_in(["Lobe"]), limit=12)))

@@ -20,8 +20,12 @@ class NamedSlider(NamedTuple):
 
     @property
     def name(self) -> str:
-        """The property's name, such as `lobe_size`."""
-        return self.title.lower().replace("'", "").replace(" ", "_")
+        return property_name(self.title)
+
+
+def property_name(title: str) -> str:
+    """A slider's name in scripts, such as `lobe_size`."""
+    return title.lower().replace("'", "").replace(" ", "_")
 
 
 _CRURA = ("Superior Crus", "Inferior Crus")

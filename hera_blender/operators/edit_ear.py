@@ -1,18 +1,25 @@
 """Operators on the active ear's shape, and those that make another ear from it."""
 
+from typing import Any
+
 import bpy
-from bpy.props import EnumProperty, IntProperty
+from bpy.props import EnumProperty, FloatProperty, IntProperty
 from mathutils import Matrix
 
 from .. import session
-from ..engine.ear.named_sliders import TITLES
+from ..engine.ear.named_sliders import TITLES, random_values
 from ..engine.errors import HeraError
 from ..properties import settings
 from ..scene import viewport
+from ..scene.controls import has_sliders, set_slider
 from ..scene.ear_photos import read_photo
-from ..scene.ear_state import EarState, state_of
+from ..scene.ear_state import EarState, active_ear, state_of
+from ..scene.objects import leave_edit_mode
 from ..scene.sliders import DETAIL_NAMES, SLIDER_COUNT, set_shape, set_values
 from .on_ear import OnActiveEar
+from .outcome import OperatorResult, tell
+
+_GREATEST_SEED = 2**31 - 1  # that a property can hold
 
 
 class HERA_OT_reset_shape(OnActiveEar):
@@ -37,6 +44,70 @@ class HERA_OT_reset_shape(OnActiveEar):
         else:
             set_shape(obj, [0.0] * SLIDER_COUNT)
             set_values(obj, DETAIL_NAMES, 0.0)
+
+
+class HERA_OT_randomise(bpy.types.Operator):
+    """Set the named sliders, but for the pointed tip, at random. Each other selected ear or head takes the next seed"""
+
+    bl_idname = "hera.randomise"
+    bl_label = "Randomise"
+    bl_options = {"REGISTER", "UNDO"}
+
+    seed: IntProperty(name="Seed", description="The same seed gives the same sliders", min=0)  # type: ignore[valid-type]
+    amount: FloatProperty(  # type: ignore[valid-type]
+        name="Amount", description="How far the sliders stray from the fitted ear", default=1, min=0, max=1.5
+    )
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        cls.poll_message_set("Select an ear that HERA made, or a head that one is joined to")
+        return bool(_objects_with_sliders(context))
+
+    def execute(self, context: bpy.types.Context) -> OperatorResult:
+        leave_edit_mode(context)
+        for seed, obj in enumerate(_objects_with_sliders(context), start=self.seed):
+            obj.hera.seed = min(seed, _GREATEST_SEED)
+            for title, value in random_values(seed, self.amount).items():
+                set_slider(obj, title, value)
+        return {"FINISHED"}
+
+
+def _objects_with_sliders(context: bpy.types.Context) -> list[Any]:
+    """List the active ear or joined head, then the selected ones by name. One serves for all that share a mesh."""
+    ear = active_ear(context)
+    objects = context.view_layer.objects
+    by_mesh: dict[Any, bpy.types.Object] = {}
+    for obj in (ear.obj if ear else objects.active, *sorted(objects.selected, key=lambda each: each.name)):
+        if has_sliders(obj) and not (obj.library or obj.data.library):
+            by_mesh.setdefault(obj.data, obj)
+    return list(by_mesh.values())
+
+
+class HERA_OT_describe_slider(OnActiveEar):
+    bl_idname = "hera.describe_slider"
+    bl_label = "What This Slider Changes"
+    bl_options = {"INTERNAL"}
+    changes_the_ear = False
+
+    index: IntProperty(min=0, max=SLIDER_COUNT - 1)  # type: ignore[valid-type]
+
+    @classmethod
+    def description(cls, context: bpy.types.Context, properties: bpy.types.OperatorProperties) -> str:
+        try:
+            return _described(*active_ear(context), properties.index)
+        except HeraError as error:
+            return str(error)
+
+    def act(self, context: bpy.types.Context, obj: bpy.types.Object, state: EarState) -> None:
+        tell(self, _described(obj, state, self.index))
+
+
+def _described(obj: bpy.types.Object, state: EarState, index: int) -> str:
+    from ..engine.ear.mode_descriptions import describe_modes
+    from ..scene.object_to_ear import read_ear
+
+    ear = read_ear(obj, state)
+    return describe_modes(ear.mesh, ear.modes)[index]
 
 
 class HERA_OT_add_other_ear(OnActiveEar):

@@ -4,14 +4,14 @@ from typing import Any
 
 import bpy
 
-from ..engine.ear.named_sliders import NAMED_SLIDERS
 from ..properties import settings
 from ..scene.ear_state import EarState, photo_image
 from ..scene.objects import mesh_of
 from ..scene.shown_photo import shown_photo
-from ..scene.sliders import DETAIL_NAME, key_named, sliders
+from ..scene.sliders import DETAIL_NAME, key_named, named_values
 from .common import paragraph
 from .of_ear import OfActiveEar, SubPanel
+from .slider_rows import draw_named_sliders, draw_numbered_sliders
 
 
 class HERA_PT_ear(OfActiveEar):
@@ -26,6 +26,9 @@ class HERA_PT_ear(OfActiveEar):
         layout.label(text=f"{name}, {state.record['confidence']:.0%} confident")
         if state.record["advice"]:
             paragraph(layout, context, state.record["advice"], is_problem=True)
+        row = layout.row(align=True)
+        row.operator("hera.mirror", icon="MOD_MIRROR")
+        row.operator("hera.toggle_landmarks", text="Landmarks", icon="CURVE_PATH")
         if len(state.ears) > 1:
             column = layout.column(align=True)
             column.label(text="Also in this photo:")
@@ -59,6 +62,8 @@ class HERA_PT_correct(SubPanel):
             if backgrounds:
                 layout.prop(backgrounds[0], "alpha", text="Photo Opacity")
             paragraph(layout, context, "Drag a dot to where it belongs. Click a red one to free it.")
+            if any(named_values(obj).values()):
+                paragraph(layout, context, "The dots leave out what the named sliders do.")
 
 
 class HERA_PT_shape(SubPanel):
@@ -66,22 +71,17 @@ class HERA_PT_shape(SubPanel):
 
     def draw_ear(self, context: bpy.types.Context, obj: Any, state: EarState) -> None:
         layout = self.layout
-        column = layout.column(align=True)
-        for slider in NAMED_SLIDERS:
-            column.prop(obj.hera, slider.name, slider=True)
-        if detail := key_named(obj, DETAIL_NAME):
-            layout.prop(detail, "value", text=DETAIL_NAME, slider=True)
         row = layout.row(align=True)
         row.operator("hera.reset_shape", text="Back to the Fit").to = "FIT"
         row.operator("hera.reset_shape", text="Back to the Mean").to = "MEAN"
-        layout.operator("hera.toggle_landmarks", icon="EMPTY_DATA")
+        draw_named_sliders(layout, obj)
 
 
 class HERA_PT_sliders(SubPanel):
-    bl_label = "All 40 Sliders"
+    bl_label = "The Model's 40 Sliders"
     bl_parent_id = "HERA_PT_shape"
 
     def draw_ear(self, context: bpy.types.Context, obj: Any, state: EarState) -> None:
-        column = self.layout.column(align=True)
-        for key in sliders(obj).values():
-            column.prop(key, "value", text=key.name, slider=True)
+        if detail := key_named(obj, DETAIL_NAME):
+            self.layout.prop(detail, "value", text=DETAIL_NAME, slider=True)
+        draw_numbered_sliders(self.layout, obj, state.record["model"])

@@ -1,25 +1,30 @@
 """Reads and sets a slider by its title, whatever stands behind it. A panel reads them all at each redraw.
 
-A slider is usually one shape key. On an ear that release 0.1 saved, five of them are directions in the 40 instead.
+On an ear, a slider is usually one shape key. If release 0.1 saved the ear, five are directions in the 40 instead.
+On a head that ears were joined to, it moves those of the chosen side.
 """
 
 import bpy
 
+from ..engine.ear.named_sliders import TITLES
 from .ear_state import EarState, state_of
+from .joined_sliders import joined_value, set_joined_value
+from .joined_state import joined_state_of
 from .sliders import key_named, set_shape, shape_of
 
 # In the order of the rows of `EarState.features`.
 FEATURE_TITLES = ("Lobe Size", "Lobe Attachment", "Protrusion", "Width", "Concha Size")
 
 
-def driven_keys(obj: bpy.types.Object, title: str) -> list[bpy.types.ShapeKey]:
-    key = key_named(obj, title)
-    return [key] if key else []
+def has_sliders(obj: bpy.types.Object | None) -> bool:
+    return bool(state_of(obj) or joined_state_of(obj))
 
 
 def slider_value(obj: bpy.types.Object, title: str) -> float:
-    if keys := driven_keys(obj, title):
-        return sum(key.value for key in keys) / len(keys)
+    if joined_state_of(obj):
+        return joined_value(obj, title)
+    if key := key_named(obj, title):
+        return key.value
     state = state_of(obj)
     if state and _is_feature(state, title):
         weights = state.features[FEATURE_TITLES.index(title)]
@@ -29,14 +34,18 @@ def slider_value(obj: bpy.types.Object, title: str) -> float:
 
 def set_slider(obj: bpy.types.Object, title: str, value: float) -> None:
     """An ear that lacks a named slider's key is given it."""
-    if keys := driven_keys(obj, title):
-        for key in keys:
-            key.value = value
-        return
-    state = state_of(obj)
-    if state and _is_feature(state, title):
+    if joined_state_of(obj):
+        set_joined_value(obj, title, value)
+    elif key := key_named(obj, title):
+        key.value = value
+    elif state := state_of(obj):
+        _set_without_key(obj, state, title, value)
+
+
+def _set_without_key(obj: bpy.types.Object, state: EarState, title: str, value: float) -> None:
+    if _is_feature(state, title):
         _set_feature(obj, state, title, value)
-    elif state and value:
+    elif title in TITLES and value:
         from .late_keys import add_named_key
 
         add_named_key(obj, state, title, value)

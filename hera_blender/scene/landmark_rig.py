@@ -37,7 +37,7 @@ def add_landmarks(obj: bpy.types.Object, vertices: Array, world_per_mm: float) -
 
 def seat_landmarks(obj: bpy.types.Object, vertices: Array, world_per_mm: float) -> None:
     """Lay the carrier on the ear as that is now. An empty that was moved by hand keeps its offset."""
-    keys = read_shown_keys(obj).of_vertices(vertices)
+    keys = read_shown_keys(obj, vertices)
     ear_keys = {key.name: key for key in keys_of(obj)}
     still = np.zeros_like(keys.basis)
     for carrier in carriers(obj):
@@ -94,7 +94,7 @@ def toggle_landmarks(context: bpy.types.Context, obj: bpy.types.Object) -> None:
 
 
 def _new_carrier(obj: bpy.types.Object, vertices: Array) -> bpy.types.Object:
-    keys = read_shown_keys(obj).of_vertices(vertices)
+    keys = read_shown_keys(obj, vertices)
     carrier = object_with_keys(f"{obj.name} Landmarks", replace(keys, values=dict.fromkeys(keys.values, 0.0)))
     carrier.parent = obj
     carrier.hide_viewport = True

@@ -5,6 +5,7 @@
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -18,6 +19,7 @@ from ..engine.ear.ear_frame import EarFrame
 from ..engine.ear.ear_model import SHAPE_NAMES
 from ..engine.ear.mesh import EarMesh
 from ..engine.ear.named_sliders import TITLES
+from ..engine.ear.shape_keys import ShapeKeys
 from ..engine.errors import HeraError
 from ..engine.geometry.arrays import Array, linear_to_srgb, single
 from ..engine.geometry.camera import Pose, Side
@@ -32,7 +34,7 @@ from .objects import mesh_of
 from .parts import read_parts
 from .released_ears import inferred_as_made
 from .shape_keys import read_basis, read_shown_keys
-from .sliders import CORRECTION_NAME, DETAIL_NAMES, named_values, shape_of
+from .sliders import CORRECTION_NAME, DETAIL_NAMES
 
 _GREY = 0.7  # sRGB, for an ear whose colours were deleted
 _SMALLEST_SIZE = 1e-6
@@ -77,7 +79,7 @@ def world_per_mm(frame: EarFrame, state: EarState) -> float:
 def read_ear(obj: bpy.types.Object, state: EarState, view_number: int = 0) -> Ear:
     """Read the ear as its other shape keys make it, posed as in one photo."""
     made = _whole_as_made(obj, state)
-    return _read_ear(obj, state, made, _frame(obj, state, made), view_number)
+    return replace(_read_ear(obj, state, made, _frame(obj, state, made), view_number), named_values={})
 
 
 def read_shown_ear(obj: bpy.types.Object, state: EarState) -> Ear:
@@ -100,7 +102,7 @@ def _read_shown(obj: bpy.types.Object, state: EarState) -> tuple[Ear, Array]:
     size = frame.scale / world_per_mm(frame, state)
     if not _SMALLEST_SIZE < size < _LARGEST_SIZE:
         raise HeraError("The ear's scale is too small or too large to use.")
-    ear = replace(_read_ear(obj, state, made, frame, view_number=0), named_values=named_values(obj))
+    ear = _read_ear(obj, state, made, frame, view_number=0)
     unsculpted = ear.surface - ear.mesh.rest + made.rest[made.order]
     growth = ear.height / measures.height(ear.mesh, unsculpted)
     shown = replace(ear.stretched(frame.stretch), side=frame.side, size=size)
@@ -138,40 +140,58 @@ def _has_its_faces(mesh: bpy.types.Mesh, made: AsMade) -> bool:
 
 def _read_ear(obj: bpy.types.Object, state: EarState, made: AsMade, frame: EarFrame, view_number: int) -> Ear:
     mesh = mesh_of(obj)
-    _check_keys_are_mixed(obj)
+    check_keys_are_mixed(obj)
     order = made.order
-    keys = read_shown_keys(obj).of_vertices(order)
-    to_model = np.linalg.inv(frame.to_object)
+    return ear_from_keys(
+        read_shown_keys(obj, order),
+        frame.to_object,
+        faces=made.face_corners.reshape(len(mesh.polygons), -1),
+        uvs=made.uvs[order],
+        parts=read_parts(mesh, state.parts, order),
+        colours=_read_colours(mesh)[order],
+        state=state,
+        view_number=view_number,
+    )
+
+
+def ear_from_keys(
+    keys: ShapeKeys,
+    to_object: Array,
+    *,
+    faces: Array,
+    uvs: Array,
+    parts: dict[str, Array],
+    colours: Array,
+    state: EarState,
+    view_number: int = 0,
+) -> Ear:
+    """Make the ear that the keys show. The 4 x 4 `to_object` goes from the model frame to their coordinates."""
+    to_model = np.linalg.inv(to_object)
     moves_to_model = single(to_model[:3, :3].T)
     moves = {name: offset @ moves_to_model for name, offset in keys.offsets.items()}
     still = np.zeros_like(keys.basis)
-    own_names = [name for name in moves if name not in (*KEY_NAMES, CORRECTION_NAME)]
-    own_keys = {name: OwnKey(moves[name], keys.values[name]) for name in own_names}
-    detail = sum((keys.values[name] * moves[name] for name in DETAIL_NAMES if name in moves), still)
-    own_moves = sum((key.value * key.moves for key in own_keys.values()), still)
 
-    ear_mesh = EarMesh(
-        rest=single(transformed(keys.basis, to_model)) + own_moves,
-        faces=made.face_corners.reshape(len(mesh.polygons), -1),
-        uvs=made.uvs[order],
-        landmarks=np.array(state.landmarks),
-        parts=read_parts(mesh, state.parts, order),
-    )
+    def mixed(names: Sequence[str]) -> Array:
+        return sum((keys.values[name] * moves[name] for name in names if name in moves), still)
+
+    own_names = [name for name in moves if name not in (*KEY_NAMES, CORRECTION_NAME)]
+    rest = single(transformed(keys.basis, to_model)) + mixed(own_names)
     view = state.views[view_number]
     record = state.record
     return Ear(
-        mesh=ear_mesh,
+        mesh=EarMesh(rest, faces, uvs, np.array(state.landmarks), parts),
         modes=np.array([moves.get(name, still) for name in SHAPE_NAMES]),
         model_id=record["model"],
         side=state.side,
         confidence=record["confidence"],
         pose=Pose(*view.pose),
-        shape=np.array(shape_of(obj)),
-        detail=Detail(NO_DETAIL, detail),
+        shape=np.array([keys.values.get(name, 0.0) for name in SHAPE_NAMES]),
+        detail=Detail(NO_DETAIL, mixed(DETAIL_NAMES)),
         named_moves={title: moves[title] for title in TITLES if title in moves},
-        own_keys=own_keys,
+        named_values={title: keys.values[title] for title in TITLES if title in moves},
+        own_keys={name: OwnKey(moves[name], keys.values[name]) for name in own_names},
         colour=np.array(record["colour"]),
-        colours=_read_colours(mesh)[order],
+        colours=colours,
         covered=tuple(view.covered),
         is_measured=state.is_measured,
         error_bars=record.get("error_bars", {}),
@@ -179,7 +199,7 @@ def _read_ear(obj: bpy.types.Object, state: EarState, made: AsMade, frame: EarFr
     )
 
 
-def _check_keys_are_mixed(obj: bpy.types.Object) -> None:
+def check_keys_are_mixed(obj: bpy.types.Object) -> None:
     keys = mesh_of(obj).shape_keys
     if keys and not keys.use_relative:
         raise HeraError("The ear's shape keys are not relative, so its sliders do nothing. Tick Relative under them.")

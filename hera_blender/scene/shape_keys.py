@@ -13,17 +13,19 @@ from .arrays import read_floats, write_floats
 from .objects import mesh_of
 from .sliders import SLIDER_PREFIX, key_named, keys_of, value_in_effect
 
+_ALL = slice(None)
+
 
 def read_basis(mesh: bpy.types.Mesh) -> Array:
     return read_floats(mesh.shape_keys.reference_key.points if mesh.shape_keys else mesh.vertices, "co", 3)
 
 
-def read_keys(mesh: bpy.types.Mesh) -> ShapeKeys:
-    """Read the keys as they are stored, whatever vertex groups they are limited to."""
+def read_keys(mesh: bpy.types.Mesh, vertices: Array | slice = _ALL) -> ShapeKeys:
+    """Read the keys of some vertices as they are stored, whatever vertex groups they are limited to."""
     if not mesh.shape_keys:
-        return ShapeKeys(read_basis(mesh), offsets={}, values={})
+        return ShapeKeys(read_basis(mesh)[vertices], offsets={}, values={})
     basis, *keys = mesh.shape_keys.key_blocks
-    points = {key.name: read_floats(key.points, "co", 3) for key in (basis, *keys)}
+    points = {key.name: read_floats(key.points, "co", 3)[vertices] for key in (basis, *keys)}
     return ShapeKeys(
         basis=points[basis.name],
         offsets={key.name: points[key.name] - points[key.relative_key.name] for key in keys},
@@ -31,16 +33,16 @@ def read_keys(mesh: bpy.types.Mesh) -> ShapeKeys:
     )
 
 
-def read_shown_keys(obj: bpy.types.Object) -> ShapeKeys:
-    return limited_to_groups(obj, read_keys(mesh_of(obj)))
+def read_shown_keys(obj: bpy.types.Object, vertices: Array | slice = _ALL) -> ShapeKeys:
+    return limited_to_groups(obj, read_keys(mesh_of(obj), vertices), vertices)
 
 
-def limited_to_groups(obj: bpy.types.Object, keys: ShapeKeys) -> ShapeKeys:
+def limited_to_groups(obj: bpy.types.Object, keys: ShapeKeys, vertices: Array | slice = _ALL) -> ShapeKeys:
     """Weigh each key that the object limits to a vertex group. Blender ignores a group that is gone."""
     group_names = {key.name: key.vertex_group for key in keys_of(obj)[1:] if key.vertex_group in obj.vertex_groups}
     if not group_names:
         return keys
-    weights = _group_weights(obj)
+    weights = _group_weights(obj)[vertices]
     offsets = dict(keys.offsets)
     for name, group_name in group_names.items():
         offsets[name] = offsets[name] * weights[:, obj.vertex_groups[group_name].index, None]
@@ -53,7 +55,7 @@ def object_with_keys(name: str, keys: ShapeKeys, faces: Array | None = None) -> 
     obj = bpy.data.objects.new(name, mesh)
     obj.shape_key_add(name="Basis")
     for key_name, offset in keys.offsets.items():
-        _add_key(obj, key_name, keys.basis + offset, keys.values[key_name])
+        add_key(obj, key_name, keys.basis + offset, keys.values[key_name])
     return obj
 
 
@@ -73,7 +75,7 @@ def rewrite_keys(obj: bpy.types.Object, keys: ShapeKeys) -> None:
 
     for name in keys.offsets:
         if name not in blocks:
-            _add_key(obj, name, keys.basis, keys.values[name])
+            add_key(obj, name, keys.basis, keys.values[name])
     for key in blocks:
         write_floats(key.points, "co", points_of(key))
     mesh.update()
@@ -86,7 +88,7 @@ def set_key(obj: bpy.types.Object, name: str, offsets: Array, value: float) -> N
         obj.shape_key_add(name="Basis")
     key = key_named(obj, name)
     if key is None:
-        _add_key(obj, name, read_basis(mesh) + offsets, value)
+        add_key(obj, name, read_basis(mesh) + offsets, value)
         return
     write_floats(key.points, "co", read_floats(key.relative_key.points, "co", 3) + offsets)
     key.value = value
@@ -103,7 +105,8 @@ def _group_weights(obj: bpy.types.Object) -> Array:
     return weights
 
 
-def _add_key(obj: bpy.types.Object, name: str, points: Array, value: float) -> None:
+def add_key(obj: bpy.types.Object, name: str, points: Array, value: float) -> None:
+    """`points` are where the key puts the (V, 3) vertices."""
     key = obj.shape_key_add(name=name, from_mix=False)
     write_floats(key.points, "co", points)
     # The range comes first, because Blender clamps a value to it.

@@ -6,8 +6,9 @@ import bpy
 
 from ..engine.ear.named_sliders import TITLES
 
-# These repeat the engine's names and count, which cannot be imported without NumPy.
+# These repeat the engine's names and numbers, which cannot be imported without NumPy.
 SLIDER_COUNT = 40
+SLIDER_LIMIT = 3.0
 SLIDER_PREFIX = "Shape "
 DETAIL_NAME = "Photo Detail"
 
