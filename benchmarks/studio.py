@@ -13,7 +13,7 @@ from PIL import Image
 from engine.geometry.arrays import Array
 from engine.geometry.mesh import boundary_loops, triangulate
 
-_MM_PER_UNIT = 100
+MM_PER_UNIT = 100
 _SKIN = (0.55, 0.3, 0.22, 1)
 _FRECKLES = (0.4, 0.19, 0.12, 1)
 _FRECKLES_IN_A_UNIT = 55
@@ -37,7 +37,7 @@ def photograph(vertices: Array, triangles: Array, distance: float, span: float, 
     """Render `span` mm round the ear at `size` pixels, from `distance` mm."""
     import bpy
 
-    scene = _scene(vertices, triangles, distance, span, size)
+    scene = scene_with(vertices, triangles, distance, span, size)
     scene.render.filepath = str(path)
     bpy.ops.render.render(write_still=True)
 
@@ -46,7 +46,7 @@ def film(vertices: Array, triangles: Array, is_left: bool, path: Path) -> None:
     """Write an orbit of a freckled ear, with motion blur, as H.264. A right ear's nose is towards +X."""
     import bpy
 
-    scene = _scene(*_with_head(vertices, triangles), _ORBIT_DISTANCE_MM, _ORBIT_SPAN_MM, _ORBIT_SIZE)
+    scene = scene_with(*with_head(vertices, triangles), _ORBIT_DISTANCE_MM, _ORBIT_SPAN_MM, _ORBIT_SIZE)
     _add_freckles(bpy.data.materials["Skin"])
     arm = _add(scene, None)
     scene.camera.parent = arm
@@ -76,7 +76,7 @@ def write_clip(pictures: Iterable[Image.Image], path: Path, rate: int, codec: st
         container.mux(stream.encode())
 
 
-def _with_head(vertices: Array, triangles: Array) -> tuple[Array, Array]:
+def with_head(vertices: Array, triangles: Array) -> tuple[Array, Array]:
     """Carry the skin on outwards from its rim, curving away as a head does."""
     ring = max(boundary_loops(triangles), key=len)
     rim = vertices[ring]
@@ -93,13 +93,13 @@ def _with_head(vertices: Array, triangles: Array) -> tuple[Array, Array]:
     return vertices, triangles
 
 
-def _scene(vertices: Array, triangles: Array, distance: float, span: float, size: int) -> Any:
+def scene_with(vertices: Array, triangles: Array, distance: float, span: float, size: int) -> Any:
     import bpy
 
     bpy.ops.wm.read_homefile(use_empty=True)
     scene: Any = bpy.context.scene
     mesh = bpy.data.meshes.new("Scan")
-    mesh.from_pydata((vertices / _MM_PER_UNIT).tolist(), [], triangles.tolist())
+    mesh.from_pydata((vertices / MM_PER_UNIT).tolist(), [], triangles.tolist())
     mesh.shade_smooth()
     skin = bpy.data.materials.new("Skin")
     skin.diffuse_color = _SKIN
@@ -108,7 +108,7 @@ def _scene(vertices: Array, triangles: Array, distance: float, span: float, size
 
     scene.camera = _add(scene, bpy.data.cameras.new("Camera"))
     scene.camera.data.angle = 2 * math.atan(span / 2 / distance)
-    scene.camera.location.z = distance / _MM_PER_UNIT
+    scene.camera.location.z = distance / MM_PER_UNIT
     sun = _add(scene, bpy.data.lights.new("Sun", "SUN"))
     sun.data.energy = 2.0
     sun.data.angle = 0.5

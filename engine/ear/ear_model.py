@@ -104,7 +104,8 @@ class EarModel:
             "mean": self.mean,
             "modes": self.modes,
             "faces": self.mesh.faces,
-            "uvs": self.mesh.uvs,
+            "uvs": self.mesh.charted.uvs,
+            "texture_uvs": self.mesh.uvs,
             "colour_mean": self.colour.mean,
             "colour_modes": self.colour.modes,
             "landmarks": self.mesh.landmarks,
@@ -135,8 +136,9 @@ class EarModel:
         cage = Cage(arrays["cage_faces"], arrays["cage_mean"], arrays["cage_modes"])
         if "detail_modes" in arrays:  # Format 1 has none.
             cage = replace(cage, detail_modes=arrays["detail_modes"])
+        texture_uvs = arrays.get("texture_uvs", arrays["uvs"])  # Format 1 has one set for both uses.
         return cls(
-            mesh=EarMesh(arrays["mean"], arrays["faces"], arrays["uvs"], arrays["landmarks"], parts),
+            mesh=EarMesh(arrays["mean"], arrays["faces"], texture_uvs, arrays["landmarks"], parts, chart=arrays["uvs"]),
             modes=arrays["modes"],
             colour=LinearBasis(arrays["colour_mean"], arrays["colour_modes"]),
             cage=cage,

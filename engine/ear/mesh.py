@@ -1,6 +1,6 @@
 """The mesh of an ear, with its anatomy marked on it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -22,6 +22,13 @@ class EarMesh:
     uvs: Array  # (V, 2), with v upwards
     landmarks: Array  # (55,) vertices
     parts: dict[str, Array]  # the vertices of each named part
+    # (V, 2) the UVs by which the networks name a point, if they are not the texture's
+    chart: Array | None = None
+
+    @cached_property
+    def charted(self) -> "EarMesh":
+        """The mesh with the networks' UVs."""
+        return self if self.chart is None else replace(self, uvs=self.chart)
 
     @cached_property
     def triangles(self) -> Array:

@@ -146,7 +146,7 @@ def _tangents(
 @lru_cache(maxsize=2)
 def _uv_lookup(mesh: EarMesh) -> tuple[Fragments, Array]:
     """The mesh drawn in UV space, and the (S, S) number of the fragment at each texel, or -1."""
-    fragments = mesh.texels(_LOOKUP_SIZE, top_down=False)
+    fragments = mesh.charted.texels(_LOOKUP_SIZE, top_down=False)
     numbers = np.full(_LOOKUP_SIZE**2, -1)
     numbers[fragments.pixels] = np.arange(len(fragments.pixels))
     return fragments, numbers.reshape(_LOOKUP_SIZE, -1)

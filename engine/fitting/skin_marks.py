@@ -107,4 +107,4 @@ def _local_mean(texels: Fragments, values: Array, weights: Array, sigma: float) 
 
 @lru_cache(maxsize=2)
 def _texels(mesh: EarMesh) -> Fragments:
-    return mesh.texels(_TEXELS)
+    return mesh.charted.texels(_TEXELS)

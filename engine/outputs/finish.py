@@ -11,7 +11,7 @@ _LARGEST_TEXTURE = 4096
 @dataclass(frozen=True)
 class Finish:
     texture_size: int = 1024  # pixels. 0 leaves the colour model's vertex colours
-    evenness: float = 0.5  # the share of the photo's light and shade that is taken out of the texture
+    evenness: float = 1.0  # the share of the photo's light and shade that is taken out of the texture
     mirror: bool = False  # deliver the person's other ear
     low_poly: bool = False  # deliver the cage
 

@@ -15,7 +15,7 @@ from ..geometry.mesh import face_normals, scatter_weights
 from ..geometry.transforms import transformed
 from ..inputs.scan import Coat
 from .skin import Skin
-from .texture_grid import coverage, padded, to_picture
+from .baking.grid import coverage, padded, to_picture
 
 _SAMPLE_COUNT = 200_000  # about 0.2 mm apart
 _NEAR_MM = 2.0  # how far beyond the ear's bounding box the scan is sampled

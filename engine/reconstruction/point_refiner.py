@@ -86,7 +86,7 @@ def _refiner_inputs(model: EarModel, image: Array, surface: Array, pose: Pose) -
     lightness = model.colour.mean @ LUMA
     region = np.full(len(surface), 0.5, np.float32)
     region[mesh.pinna] = 1.5
-    layers = np.c_[depth, region, normals, 4 * mesh.uvs - 2, 6 * lightness / lightness.mean() - 6]
+    layers = np.c_[depth, region, normals, 4 * mesh.charted.uvs - 2, 6 * lightness / lightness.mean() - 6]
     fragments = rasterise(in_view, facing_viewer(in_view, mesh.triangles), _FRAME.height, _FRAME.width)
     drawing = fragments.image(fragments.interpolate(single(layers)))
 

@@ -16,7 +16,8 @@ from .derived_ears import add_low_poly, add_mirrored
 from .ear_state import EarState, state_of
 from .ear_to_object import add_skin, plain_object
 from .frames import METRES_PER_MM
-from .material import set_maps
+from .map_nodes import set_maps
+from .material import map_node, shader_of
 
 _Derive = Callable[[bpy.types.Context, bpy.types.Object, EarState], bpy.types.Object]
 
@@ -37,6 +38,7 @@ def fbx(asset: Asset) -> bytes:
                 images = {name: _loaded(jpeg, Path(folder), name) for name, jpeg in asset.skin.jpegs.items()}
                 temporary += images.values()
                 set_maps(material, images, METRES_PER_MM)
+                _give_thickness_a_slot(material)
             obj.location = METRES_PER_MM * HEAD_TO_BLENDER @ canal_position(ear.side)
             scene.collection.objects.link(obj)
             return _scene_as_fbx(scene, Path(folder) / "ear.fbx")
@@ -58,6 +60,14 @@ def _loaded(jpeg: bytes, folder: Path, map_name: str) -> bpy.types.Image:
     path = folder / ("skin.jpg" if map_name == "colour" else f"skin_{map_name}.jpg")
     path.write_bytes(jpeg)
     return bpy.data.images.load(str(path))
+
+
+def _give_thickness_a_slot(material: bpy.types.Material) -> None:
+    """FBX has none for it, so it travels as the strength of a black emission."""
+    if thickness := map_node(material, "thickness"):
+        inputs = shader_of(material).inputs
+        inputs["Emission Color"].default_value = (0, 0, 0, 1)
+        material.node_tree.links.new(thickness.outputs["Color"], inputs["Emission Strength"])
 
 
 def _scene_as_fbx(scene: bpy.types.Scene, path: Path) -> bytes:

@@ -17,10 +17,10 @@ _SHADER_INPUTS = {
 }
 _SUBSURFACE_SCALE_MM = 2.5
 # The names of the image nodes that hold no colour. Any other image node is taken for the colour's.
-_DATA_NODES: "dict[MapName, str]" = {"normal": "Ear Normal", "roughness": "Ear Roughness", "thickness": "Ear Thickness"}
+DATA_NODES: "dict[MapName, str]" = {"normal": "Ear Normal", "roughness": "Ear Roughness", "thickness": "Ear Thickness"}
 # Between nodes, in the shader editor.
-_COLUMN_STEP = 300
-_ROW_STEP = 300
+COLUMN_STEP = 300
+ROW_STEP = 300
 
 
 def skin_material(average_colour: tuple[float, ...], per_mm: float) -> bpy.types.Material:
@@ -38,7 +38,7 @@ def skin_material(average_colour: tuple[float, ...], per_mm: float) -> bpy.types
     shader.inputs["Subsurface Scale"].default_value = _SUBSURFACE_SCALE_MM * per_mm
     colours: Any = material.node_tree.nodes.new("ShaderNodeVertexColor")
     colours.layer_name = COLOUR_ATTRIBUTE
-    colours.location = (shader.location.x - _COLUMN_STEP, shader.location.y + _ROW_STEP)
+    colours.location = (shader.location.x - COLUMN_STEP, shader.location.y + ROW_STEP)
     show_texture(material, False)
     return material
 
@@ -72,7 +72,7 @@ def shown_texture(material: bpy.types.Material | None) -> bpy.types.Image | None
 
 
 def shown_maps(material: bpy.types.Material | None) -> "dict[MapName, bpy.types.Image]":
-    names: list[MapName] = ["colour", *_DATA_NODES]
+    names: list[MapName] = ["colour", *DATA_NODES]
     nodes = {name: map_node(material, name) for name in names}
     return {name: node.image for name, node in nodes.items() if node and node.image and node.outputs[0].is_linked}
 
@@ -81,41 +81,8 @@ def map_node(material: bpy.types.Material | None, name: "MapName") -> Any:
     nodes = material.node_tree.nodes if material and material.node_tree else ()
     image_nodes = [node for node in nodes if node.type == "TEX_IMAGE"]
     if name == "colour":
-        return next((node for node in image_nodes if node.name not in _DATA_NODES.values()), None)
-    return next((node for node in image_nodes if node.name == _DATA_NODES[name]), None)
-
-
-def set_maps(material: bpy.types.Material, images: "dict[MapName, bpy.types.Image]", per_mm: float) -> None:
-    """A map that the material has already gets a new image, and keeps its links."""
-    for row, (name, image) in enumerate(images.items()):
-        node = map_node(material, name) or _add_map_node(material, name, row, per_mm)
-        node.image = image
-        if name != "colour":
-            image.colorspace_settings.is_data = True
-    material.node_tree.nodes.active = map_node(material, "colour")  # Solid shading shows the active node's image.
-    show_texture(material, True)
-
-
-def _add_map_node(material: bpy.types.Material, name: "MapName", row: int, per_mm: float) -> Any:
-    shader = shader_of(material)
-    links = material.node_tree.links
-
-    def add_node(kind: str, column: int) -> Any:
-        node = material.node_tree.nodes.new(kind)
-        node.location = (shader.location.x - column * _COLUMN_STEP, shader.location.y - row * _ROW_STEP)
-        return node
-
-    image = add_node("ShaderNodeTexImage", column=2)
-    if name == "colour":
-        return image
-    image.name = image.label = _DATA_NODES[name]
-    if name == "normal":
-        normal_map = add_node("ShaderNodeNormalMap", column=1)
-        links.new(image.outputs["Color"], normal_map.inputs["Color"])
-        links.new(normal_map.outputs["Normal"], shader.inputs["Normal"])
-    elif name == "roughness":
-        links.new(image.outputs["Color"], shader.inputs["Roughness"])
-    return image
+        return next((node for node in image_nodes if node.name not in DATA_NODES.values()), None)
+    return next((node for node in image_nodes if node.name == DATA_NODES[name]), None)
 
 
 def show_texture(material: bpy.types.Material | None, is_shown: bool) -> None:

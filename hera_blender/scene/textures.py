@@ -14,7 +14,8 @@ from ..engine.outputs.texture import bake
 from ..photos import Photo, placeholder_image
 from .ear_photos import read_photo
 from .ear_state import EarState
-from .material import set_maps, shader_of, shown_maps, skin_of
+from .map_nodes import set_maps
+from .material import shader_of, shown_maps, skin_of
 from .object_to_ear import read_ear
 from .uv_maps import use_own_layout
 

@@ -17,6 +17,7 @@ from .lofting import loft
 from .scan_corrections import canal_pit, deeper_hollows, uncrowded
 from .standard_frame import similarity_fields, standardised
 from .statistics import ear_covariance, principal_modes, with_safe_sliders, with_statistics
+from .texture_layout import with_texture_layout
 from .unwrap import unwrap
 from .variation import assumed_fields
 
@@ -92,7 +93,8 @@ class ShapeModeller:
 
         photo_fields = _likeliest_cage_moves(without_photos, photographed) / np.sqrt(len(photographed))
         fields = np.concatenate([fields, _PHOTO_WEIGHT * photo_fields])
-        return with_safe_sliders(with_statistics(template, mean, fields))
+        model = with_safe_sliders(with_statistics(template, mean, fields))
+        return replace(model, mesh=with_texture_layout(model.mesh))
 
 
 def from_own_scans(template: EarModel, cages: Array) -> EarModel:

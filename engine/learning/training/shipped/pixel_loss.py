@@ -26,7 +26,7 @@ class PixelLoss(nn.Module):
     def __init__(self, model: EarModel) -> None:
         super().__init__()
         colours = np.concatenate([model.colour.mean[None], model.colour.modes]).transpose(1, 0, 2)
-        cells = model.mesh.texels(_TEXTURE_SIZE, top_down=False)
+        cells = model.mesh.charted.texels(_TEXTURE_SIZE, top_down=False)
         on_ear = cells.image(np.ones((len(cells.pixels), 1)))
         textures = cells.image(cells.interpolate(colours.reshape(len(colours), -1)))
         textures += (1 - on_ear) * spread(textures, on_ear, 2.0)

@@ -100,7 +100,7 @@ class SurfaceBatches:
         """The (6, H, W) UVs, depths and normals, and how much each of the (H, W) cells counts."""
         mesh = self._model.mesh
         normals = vertex_normals(surface, mesh.triangles) @ single(view_axes(*pose.angles).T)
-        values = np.c_[mesh.uvs, in_view[:, 2], normals, self._vertex_weights]
+        values = np.c_[mesh.charted.uvs, in_view[:, 2], normals, self._vertex_weights]
         in_cells = in_view / STRIDE
         triangles = facing_viewer(in_cells, mesh.triangles)
         fragments = rasterise(in_cells, triangles, FRAME.height // STRIDE, FRAME.width // STRIDE)

@@ -1,6 +1,6 @@
 """Projects one photo onto the texture grid, and weighs how far each cell can be trusted to show bare skin.
 
-Colours are logarithms, as in `texture_grid`. A pair of constants is the (start, end) of a `smoothstep`: the weight is
+Colours are logarithms, as in `grid`. A pair of constants is the (start, end) of a `smoothstep`: the weight is
 0 at the first value and 1 at the second.
 """
 
@@ -9,18 +9,20 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from ..ear.bumps import bump_heights
-from ..ear.ear import Ear
-from ..ear.window import CROP_SIZE, Window
-from ..geometry.arrays import LUMA, Array, ramp, single, smoothstep
-from ..geometry.camera import to_view, view_axes
-from ..geometry.images import blurred, dilated, resized, sampled
-from ..geometry.mesh import vertex_normals
-from ..geometry.raster import rasterise
-from ..inputs.cropping import cut_crop
-from .texture_grid import GRID_SIZE, TextureGrid, to_log
+from ...ear.bumps import bump_heights
+from ...ear.ear import Ear
+from ...ear.window import CROP_SIZE, Window
+from ...geometry.arrays import LUMA, Array, ramp, single, smoothstep
+from ...geometry.camera import to_view, view_axes
+from ...geometry.images import blurred, dilated, resized, sampled
+from ...geometry.mesh import vertex_normals
+from ...geometry.raster import rasterise
+from ...inputs.cropping import cut_crop
+from .foreign import likeness_to_skin
+from .grid import GREEN, GRID_SIZE, TextureGrid, to_log
 
 _OVERSAMPLING = 2  # crop pixels for each of the photo's
+_COLOUR_CROP_SIZE = 320  # pixels, each about as large as a cell
 _FACING = (0.15, 0.5)  # the cosine between the normal and the line of sight
 _PHOTO_BORDER = 2  # pixels
 _EROSION_SIGMA = 1.5  # cells
@@ -40,22 +42,13 @@ _BACK_WEIGHT = 0.5
 _FROM_BEHIND = (-15, -35)  # degrees of azimuth, over which the back comes clear of the outline
 _NEAR_COVERED = (0.75, 0.5)  # the height of a bump on the nearest covered vertex
 
-# How far skin may stray from the colour model, in logarithms. Shadows stray further than highlights.
-_HUE_TOLERANCE = 0.2
-_LIGHTER_TOLERANCE = 0.5
-_DARKER_TOLERANCE = 0.7
-_OUTLIER = (1, 2)  # the squared distance, in tolerances
-_OUTLIER_SIGMA = 3.0  # cells
-_OUTLIERS_NEARBY = (0.3, 0.1)  # their share of a cell's surroundings
-_WELL_SEEN = 0.5  # a cell's weight
-_SEEN_AT_ALL = 0.05
 
 
 @dataclass(frozen=True)
 class Projection:
     """One photo, as the cells of the grid see it."""
 
-    crop: Array  # (S, S, 3) the ear's surroundings, with all the detail that the texture can hold
+    crop: Array  # (S, S, 1) the green of the ear's surroundings, with all the detail that the texture can hold
     places: Array  # (G, G, 2) in that crop's pixels
     colours: Array  # (G, G, 3)
     weights: Array  # (G, G, 1) from 0 to 1
@@ -78,12 +71,12 @@ def project_photo(photo: Image.Image, ear: Ear, grid: TextureGrid, texture_size:
 
     gaps = _depth_gaps(in_view, ear.mesh.triangles, places, depths)
     weights = weights * smoothstep(*_DEPTH_GAP_MM, gaps / pixels_per_mesh_mm)
-    colours = sampled(resized(crop, GRID_SIZE), places)
-    weights = weights * _likeness_to_skin(colours, grid.model_colours, weights)
+    colours = sampled(resized(crop, _COLOUR_CROP_SIZE), places * (_COLOUR_CROP_SIZE / GRID_SIZE))
+    weights = weights * likeness_to_skin(colours, grid.model_colours, weights)
     # The weights fade inwards from each border, and never outwards.
     weights = np.minimum(weights, smoothstep(*_EROSION, blurred(weights, _EROSION_SIGMA)))
     return Projection(
-        crop=crop,
+        crop=np.ascontiguousarray(crop[..., GREEN, None]),
         places=places * (crop_size / GRID_SIZE),
         colours=colours,
         weights=single(weights),
@@ -123,18 +116,3 @@ def _depth_gaps(in_view: Array, triangles: Array, places: Array, depths: Array) 
     nearest = sampled(dilated(depth_map, _OUTLINE_MARGIN), places)
     farthest = sampled(-dilated(-depth_map, _OUTLINE_MARGIN), places)
     return np.maximum(nearest - depths, (depths - farthest) / _GAP_BEHIND_DISCOUNT)
-
-
-def _likeness_to_skin(colours: Array, model_colours: Array, weights: Array) -> Array:
-    """Return (G, G, 1) weights that are low near any patch unlike the model's skin. A mole is too small to count."""
-    is_well_seen = weights[..., 0] > _WELL_SEEN
-    if not is_well_seen.any():
-        return weights
-    residuals = colours - model_colours
-    residuals -= np.median(residuals[is_well_seen], axis=0)  # the photo's exposure and white balance
-    lightness = residuals @ LUMA
-    hue = np.linalg.norm(residuals - lightness[..., None], axis=2)
-    lightness_tolerance = np.where(lightness > 0, _LIGHTER_TOLERANCE, _DARKER_TOLERANCE)
-    squared_distance = np.square(hue / _HUE_TOLERANCE) + np.square(lightness / lightness_tolerance)
-    outliers = np.where(weights > _SEEN_AT_ALL, smoothstep(*_OUTLIER, squared_distance)[..., None], 0)
-    return smoothstep(*_OUTLIERS_NEARBY, blurred(outliers, _OUTLIER_SIGMA))

@@ -8,12 +8,15 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image
 
-from ..ear.ear import Ear
-from ..geometry.arrays import Array, single
-from ..geometry.images import spread
-from ..geometry.raster import Fragments
+from ...ear.ear import Ear
+from ...geometry.arrays import Array, single
+from ...geometry.images import spread
+from ...geometry.mesh import vertex_normals
+from ...geometry.raster import Fragments
 
-GRID_SIZE = 256  # G cells a side, each about 0.35 mm on the ear
+GRID_SIZE = 256  # G cells a side, each about 0.3 mm on the front of the ear
+GAMMA = 2.2  # the logarithm of linear light for each of sRGB's
+RED, GREEN, BLUE = range(3)
 _LOG_OFFSET = 0.03  # It keeps the logarithm of black finite, and the noise of dark pixels small.
 _PADDING_SIGMA = 2.0  # texels
 
@@ -23,13 +26,16 @@ class TextureGrid:
     cells: Fragments  # the point of the mesh that each cell shows
     on_ear: Array  # (G, G, 1) 1 on the mesh's UV layout, and 0 beside it
     model_colours: Array  # (G, G, 3) logarithms of the ear's vertex colours, padded
+    points: Array  # (G, G, 3) mm in the model frame, padded
+    normals: Array  # (G, G, 3) likewise
 
     @classmethod
     def of(cls, ear: Ear) -> "TextureGrid":
         cells = ear.mesh.texels(GRID_SIZE)
         on_ear = coverage(cells)
-        colours = cells.image(cells.interpolate(to_log(ear.colours)))
-        return cls(cells, on_ear, padded(colours, on_ear))
+        at_vertices = single(np.c_[to_log(ear.colours), ear.surface, vertex_normals(ear.surface, ear.mesh.triangles)])
+        colours, points, normals = np.split(padded(cells.image(cells.interpolate(at_vertices)), on_ear), 3, axis=2)
+        return cls(cells, on_ear, colours, points, normals)
 
 
 def coverage(texels: Fragments) -> Array:
