@@ -7,7 +7,7 @@ import numpy as np
 
 from engine.geometry.arrays import Array, srgb_to_linear, unit
 
-from .studio import MM_PER_UNIT, with_head, scene_with
+from .studio import MM_PER_UNIT, scene_with, with_head
 
 # Seen from the camera: x to the right, y up and z towards it.
 LAMPS = {"left": (-0.85, 0.25, 0.5), "right": (0.85, 0.25, 0.5), "above": (0, 0.9, 0.45), "flash": (0.1, 0.15, 1)}

@@ -14,8 +14,9 @@ from ..geometry.arrays import Array, single
 from ..geometry.mesh import face_normals, scatter_weights
 from ..geometry.transforms import transformed
 from ..inputs.scan import Coat
+from .baking.grid import TextureGrid, coverage, padded, to_picture
+from .baking.thickness import thickness_map
 from .skin import Skin
-from .baking.grid import coverage, padded, to_picture
 
 _SAMPLE_COUNT = 200_000  # about 0.2 mm apart
 _NEAR_MM = 2.0  # how far beyond the ear's bounding box the scan is sampled
@@ -60,7 +61,7 @@ def painted(ear: ScannedEar, model: EarModel, coats: list[Coat], texture_size: i
     skin = _ColouredPoints(patches)
     colours = skin.colours_at(ear.vertices)
     model_values = fit_colour(model.colour, [ColourSample(colours, np.ones(len(colours)))], start=ear.colour)
-    texture = Skin(_texture(ear, skin, texture_size)) if texture_size else None
+    texture = _skin(ear, skin, texture_size) if texture_size else None
     return replace(ear, colour=model_values, colours=colours), texture
 
 
@@ -80,7 +81,8 @@ def _patches_near(ear: ScannedEar, coats: list[Coat]) -> list[_Patch]:
     return patches
 
 
-def _texture(ear: ScannedEar, skin: _ColouredPoints, size: int) -> Image.Image:
+def _skin(ear: ScannedEar, skin: _ColouredPoints, size: int) -> Skin:
     texels = ear.mesh.texels(min(size, _LARGEST_GRID))
     colours = texels.image(skin.colours_at(texels.interpolate(ear.vertices)))
-    return to_picture(padded(colours, coverage(texels))).resize((size, size), Image.Resampling.BICUBIC)
+    colour = to_picture(padded(colours, coverage(texels))).resize((size, size), Image.Resampling.BICUBIC)
+    return Skin(colour, thickness=thickness_map(TextureGrid.of(ear)))

@@ -5,21 +5,19 @@ All that is smooth is worked out on a coarse grid. Only the grain, which has one
 
 from collections.abc import Sequence
 
-import numpy as np
 from PIL import Image
 
 from ..ear.ear import Ear
-from ..geometry.arrays import Array
-from ..geometry.images import blurred, resized
+from ..geometry.images import resized
 from .baking.grain import grain_of
 from .baking.grid import GRID_SIZE, TextureGrid, from_log, to_picture
 from .baking.mosaic import mosaic_of
 from .baking.pigment import pigment_of
 from .baking.relief import heights_of, normal_map, roughness_map
 from .baking.shading import shading_of
-from .baking.sites import Sites
+from .baking.thickness import thickness_map
 from .finish import Finish
-from .skin import THICKEST_MM, Skin
+from .skin import Skin
 
 
 def bake(
@@ -27,9 +25,8 @@ def bake(
 ) -> Skin:
     """`views` are photos, each with the ear as it lies there. `evenness` is the share of light and shade taken out."""
     grid = TextureGrid.of(views[0][1])
-    sites = Sites(grid)
     mosaic = mosaic_of(views, grid, max(size, GRID_SIZE))
-    shading = shading_of(sites, mosaic)
+    shading = shading_of(grid, mosaic)
     pigment = pigment_of(mosaic, shading)
     grain, hairs = grain_of(mosaic, pigment, grid)
     heights = heights_of(grain, pigment, hairs)
@@ -42,13 +39,8 @@ def bake(
         colour=_at_most(size, to_picture(from_log(colours))),
         normal=_at_most(size, normal_map(heights)),
         roughness=_at_most(size, roughness_map(heights, pigment, shading.openness)),
-        thickness=_at_most(size, thickness_map(sites)),
+        thickness=_at_most(size, thickness_map(grid)),
     )
-
-
-def thickness_map(sites: Sites) -> Image.Image:
-    thickness = blurred(sites.image(sites.thickness(THICKEST_MM)), 1.0)
-    return to_picture(resized(thickness / THICKEST_MM, GRID_SIZE)[..., 0])
 
 
 def model_texture(ear: Ear) -> Image.Image:

@@ -10,7 +10,7 @@ from .material import COLUMN_STEP, DATA_NODES, ROW_STEP, map_node, node_of, shad
 _ROWS: tuple[MapName, ...] = ("colour", "roughness", "normal", "thickness")
 _THIN_MM = 2.5
 _THIN_SUBSURFACE_WEIGHT = 1.0
-_THIN_SUBSURFACE_SCALE_MM = 3.0
+_THIN_SUBSURFACE_SCALE_MM = 14.0  # Burley's profile fades over a small part of its scale.
 
 
 def set_maps(material: bpy.types.Material, images: dict[MapName, bpy.types.Image], per_mm: float) -> None:

@@ -13,7 +13,7 @@ _SHADER_INPUTS = {
     "Roughness": 0.48,
     "Specular IOR Level": 0.3,
     "Subsurface Weight": 0.5,
-    "Subsurface Radius": (1.0, 0.4, 0.25),
+    "Subsurface Radius": (1.0, 0.25, 0.12),
 }
 _SUBSURFACE_SCALE_MM = 2.5
 # The names of the image nodes that hold no colour. Any other image node is taken for the colour's.

@@ -14,6 +14,7 @@ from helpers import (
     height,
     hera,
     keys,
+    maps,
     pixels,
     reconstruct,
     refusal,
@@ -34,7 +35,9 @@ def check_a_dropped_video_gives_an_ear_that_can_be_baked_again_from_a_saved_file
     record = state(ear)["ears"][0]
     assert len(state(ear)["views"]) == len(record["angles"]) > 5
     assert np.abs(through_camera(ear, size=(384, 384)) - record["landmarks"]).max() < 0.5
-    assert [image for image in bpy.data.images if image.packed_file] == [texture(ear)], "no frame is in the file"
+    assert {image for image in bpy.data.images if image.packed_file} == set(maps(ear).values()), (
+        "no frame is in the file"
+    )
     before = pixels(texture(ear))
 
     bpy.ops.wm.save_as_mainfile(filepath=str(SCRATCH / "filmed.blend"))

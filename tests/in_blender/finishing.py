@@ -10,6 +10,7 @@ from helpers import (
     hera,
     keys,
     landmarks,
+    maps,
     mean_colour,
     measures,
     pixels,
@@ -42,18 +43,19 @@ def export_and_compare(ear, path, import_file):
     assert np.abs(colour_error[:3]).max() < 0.02
 
 
-def check_only_the_texture_is_packed():
+def check_only_the_skin_is_packed():
     ear = reconstruct()
-    assert [image for image in bpy.data.images if image.packed_file or image.is_dirty] == [texture(ear)]
+    assert {image for image in bpy.data.images if image.packed_file or image.is_dirty} == set(maps(ear).values())
+    assert len(maps(ear)) == 4
     assert tuple(texture(ear).size) == (1024, 1024)
     shader = next(node for node in ear.active_material.node_tree.nodes if node.type == "BSDF_PRINCIPLED")
     for shown, source in ((False, "VERTEX_COLOR"), (True, "TEX_IMAGE")):
         ear.hera.use_texture = shown
         assert shader.inputs["Base Color"].links[0].from_node.type == source
     contrast = pixels(texture(ear)).std((0, 1))
-    bpy.context.scene.hera.evenness = 1
+    bpy.context.scene.hera.evenness = 0
     hera.bake()
-    assert (pixels(texture(ear)).std((0, 1)) < contrast).all()
+    assert (pixels(texture(ear)).std((0, 1)) > 2 * contrast).all()
 
 
 def check_the_mirrored_ear():

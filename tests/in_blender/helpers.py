@@ -122,6 +122,12 @@ def through_camera(ear, size=SAMPLE_SIZE, view=0):
     return (shares * [1, -1] + [0, 1]) * size
 
 
+def maps(ear):
+    """The images of the ear's material, by the input that each feeds first."""
+    nodes = ear.material_slots[0].material.node_tree.nodes
+    return {node.outputs[0].links[0].to_socket.name: node.image for node in nodes if node.type == "TEX_IMAGE"}
+
+
 def texture(ear):
     nodes = ear.material_slots[0].material.node_tree.nodes
     (node,) = [node for node in nodes if node.type == "TEX_IMAGE" and not node.image.colorspace_settings.is_data]

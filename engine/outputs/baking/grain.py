@@ -14,7 +14,7 @@ from .pigment import Pigment
 _STREAK_SIGMA = 3.5  # cells
 _STREAKINESS = (0.7, 2.2)  # the energy in one direction, over the skin's usual energy in all
 _BRIGHTEST = 1.2  # of the grain's usual size. Anything brighter is a glint.
-_STRONGEST_COPY = 3.5  # of the usual size. Anything stronger is a mole, of which there is only one.
+_STRONGEST_COPY = 10  # of the usual size
 _PATCH_CELLS = 16
 _DONOR_SIGMA = 5.0  # cells
 _DONOR_COUNT = 2500  # cells
@@ -30,9 +30,7 @@ def grain_of(mosaic: Mosaic, pigment: Pigment, grid: TextureGrid) -> tuple[Array
     seen = np.minimum(seen, _BRIGHTEST * usual + 0.25 * (seen - _BRIGHTEST * usual))
     kept = smoothstep(0.1, 0.6, np.maximum(pigment.clarity, pigment.prominence) * (1 - hairs))
 
-    limit = _STRONGEST_COPY * usual
-    is_plain = blurred(np.abs(pigment.spots), 1.5) < limit
-    copies = _copies(np.clip(seen, -limit, limit), clarity * is_plain, grid)
+    copies = _copies(np.maximum(seen, -_STRONGEST_COPY * usual), clarity, grid)
     # The squares of the two shares sum to 1, so the grain is as strong at the border as on either side.
     shares = resized(np.dstack([kept, np.sqrt(np.maximum(1 - kept**2, 0))]), size)
     return shares[..., :1] * seen + shares[..., 1:] * copies, hairs

@@ -13,6 +13,7 @@ _DIRECTIONS = 6  # in half a turn
 # Each pair is the (start, end) of a smoothstep.
 _BROWN_DEPTH = (0.04, 0.1)  # in green
 _BROWNNESS = (1.5, 2.1)  # the depth in blue over that in red. A shadow's is little more than 1.
+_CREVICE_OPENNESS = (0.4, 0.6)  # Light that has bounced about a crevice is brown too.
 _DARK_DEPTH = (0.15, 0.25)  # of a mole that is not brown, which must also lie in the open
 _OPENNESS = (0.7, 0.85)
 
@@ -21,6 +22,7 @@ def moles_of(mosaic: Mosaic, shading: Shading) -> Array:
     """Return the (G, G, 3) change of colour that moles make."""
     colours = blurred(mosaic.colours, 0.8)
     in_the_open = smoothstep(*_OPENNESS, shading.openness)
+    out_of_crevices = smoothstep(*_CREVICE_OPENNESS, shading.openness)
     moles = np.zeros_like(colours)
     for reach in _REACHES:
         depths = np.maximum(_depth(colours, reach), 0)
@@ -28,7 +30,7 @@ def moles_of(mosaic: Mosaic, shading: Shading) -> Array:
         unexplained = np.minimum(green, _depth(colours[..., GREEN, None] - shading.light, reach))
         is_brown = smoothstep(*_BROWN_DEPTH, green) * smoothstep(*_BROWNNESS, blue / (red + _BROWN_DEPTH[0] / 2))
         is_dark = smoothstep(*_DARK_DEPTH, unexplained) * in_the_open
-        moles = np.minimum(moles, -depths * np.maximum(is_brown, is_dark) * mosaic.trust)
+        moles = np.minimum(moles, -depths * np.maximum(is_brown * out_of_crevices, is_dark) * mosaic.trust)
     return moles
 
 

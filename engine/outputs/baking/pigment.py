@@ -30,6 +30,7 @@ _DEEP_SHADE = (-0.7, -0.15)  # below the skin's red, over which the photo's hue 
 _HUE_DOUBT = 0.02  # the weight of the mean hue, against 1 for a cell in full light
 _STEEPNESS = 0.025  # the slope of light, for each cell, at which half of a spot is put down to it
 _SLOPE_LEAK = 1.3  # cells; a slope of light leaves false spots about as deep as it falls over this distance
+_LEAST_ABSORBED = 0.2  # It keeps the ratios of nearly white skin finite.
 _VEIL = 0.022  # of white, in linear light: what skin mirrors of its surroundings
 
 
@@ -69,7 +70,9 @@ def pigment_of(mosaic: Mosaic, shading: Shading) -> Pigment:
     tone, flush, spot_hue = _hues(colours - colours[..., RED, None], light, shading.openness, spots, samples)
     weights = trust * is_lit * evenly_lit
     flush = spread(flush, weights, _HUE_SIGMA) * np.sqrt(spread(weights, np.ones_like(weights), 6.0).clip(_HUE_DOUBT))
-    spot_colour = spot_hue + 1 - spot_hue[GREEN]
+    # A photo blurs the colour of small things, so a freckle is half taken to be more of the skin's own pigment.
+    absorbed = np.minimum(own_red + tone, 0) - _LEAST_ABSORBED
+    spot_colour = (spot_hue + 1 - spot_hue[GREEN] + absorbed / absorbed[GREEN]) / 2
     return Pigment(
         broad=single(_unveiled(own_red + tone) + flush + moles),
         spots=spots,

@@ -12,7 +12,7 @@ from PIL import Image
 from ...ear.bumps import bump_heights
 from ...ear.ear import Ear
 from ...ear.window import CROP_SIZE, Window
-from ...geometry.arrays import LUMA, Array, ramp, single, smoothstep
+from ...geometry.arrays import Array, ramp, single, smoothstep
 from ...geometry.camera import to_view, view_axes
 from ...geometry.images import blurred, dilated, resized, sampled
 from ...geometry.mesh import vertex_normals
@@ -41,7 +41,6 @@ _CHEEK_TO_Y_MM = (12, 4)
 _BACK_WEIGHT = 0.5
 _FROM_BEHIND = (-15, -35)  # degrees of azimuth, over which the back comes clear of the outline
 _NEAR_COVERED = (0.75, 0.5)  # the height of a bump on the nearest covered vertex
-
 
 
 @dataclass(frozen=True)

@@ -12,18 +12,18 @@ from .pigment import Pigment
 
 _CELL_MM = 0.3
 _CREASE_SIGMA = 2.0  # cells
-_CREASE_MM = 1.6  # of depth, for each unit of darkening
-_DEEPEST_CREASE_MM = 0.07
-_PORE_MM = 0.55
-_DEEPEST_PORE_MM = 0.025
-_USUAL_PORE_MM = 0.008  # the root mean square of the relief. A photo that shows less gets made-up pores for the rest.
-_MADE_UP_SIZE = 640  # pores along a side of the texture
+_CREASE_MM = 3.0  # of depth, for each unit of darkening
+_DEEPEST_CREASE_MM = 0.16
+_PORE_MM = 1.0
+_DEEPEST_PORE_MM = 0.05
+_USUAL_PORE_MM = 0.011  # the root mean square of the relief. A photo that shows less gets made-up pores for the rest.
+_MADE_UP_SIZE = 448  # pores along a side of the texture
 
-_ROUGHNESS = 0.52
+_ROUGHNESS = 0.48
 _OILINESS = 0.12  # how much smoother the deepest hollows are
 _GLOSS = (0.0, 0.15)
 _GLOSS_SMOOTHING = 0.1
-_ROUGHENING = 3.0  # for each mm of a crease's or a pore's depth
+_ROUGHENING = 1.5  # for each mm of a crease's or a pore's depth
 _LARGEST_ROUGHNESS_MAP = 512
 
 

@@ -11,10 +11,11 @@ import numpy as np
 from ...geometry.arrays import Array, single
 from ...geometry.images import blurred, resized
 from ...geometry.least_squares import non_negative_least_squares
-from .grid import GAMMA, GRID_SIZE, RED
+from .grid import GAMMA, GRID_SIZE, RED, TextureGrid
 from .mosaic import Mosaic
 from .sites import LAMP_DIRECTIONS, Sites
 
+_SITES = 80  # along a side of the texture
 _SCATTER_SIGMA = 0.8  # sites; light wanders about this far under the skin
 _LAMP_PRIOR = 2e-3  # It shares light among lamps that the photo cannot tell apart.
 _DARKEST_SHADE = 0.04  # of the mean light
@@ -31,7 +32,8 @@ class Shading:
     openness: Array  # (G, G, 1) the share of the sky that each cell sees
 
 
-def shading_of(sites: Sites, mosaic: Mosaic) -> Shading:
+def shading_of(grid: TextureGrid, mosaic: Mosaic) -> Shading:
+    sites = Sites(grid, _SITES)
     cosines = np.maximum(sites.normals @ LAMP_DIRECTIONS.T, 0)  # (N, D)
     direct = sites.blurred(cosines * sites.visibility, _SCATTER_SIGMA)
     openness = direct.sum(1, keepdims=True) / cosines.sum(1).mean()

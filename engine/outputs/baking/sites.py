@@ -5,12 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from ...geometry.arrays import Array, single, smoothstep, squared_distances, unit
+from ...geometry.arrays import Array, single, smoothstep, unit
 from ...geometry.camera import sphere_angles, view_axes
-from ...geometry.images import blurred, resized, spread
+from ...geometry.images import blurred, resized
 from .grid import TextureGrid
 
-_SIZE = 80  # sites along a side of the texture
 _LAMP_AXES = single([view_axes(azimuth, elevation) for azimuth, elevation in sphere_angles(48)])  # (D, 3, 3)
 LAMP_DIRECTIONS = _LAMP_AXES[:, 2]
 
@@ -20,15 +19,13 @@ _OCCLUDER_STRIDE = 2  # cells
 _LIFT = 0.6  # of the map's pixels, along the normal, so that a surface does not shade itself
 _PENUMBRA = (2.0, 0.7)  # pixels behind the map, from shadow to light
 
-_FAR_SIDE_STRIDE = 5  # sites
-_MOST_ALIKE_NORMALS = -0.1  # the cosine up to which a point counts as being on the far side
-
 
 @dataclass(frozen=True)
 class Sites:
     """The N sites are the pixels of a small picture of the UV layout."""
 
     grid: TextureGrid
+    size: int  # sites along a side
 
     @cached_property
     def points(self) -> Array:
@@ -40,10 +37,10 @@ class Sites:
 
     def read(self, image: Array) -> Array:
         """The (N, C) values of a picture of the layout."""
-        return resized(image, _SIZE).reshape(_SIZE**2, -1)
+        return resized(image, self.size).reshape(self.size**2, -1)
 
     def image(self, values: Array) -> Array:
-        return values.reshape(_SIZE, _SIZE, -1)
+        return values.reshape(self.size, self.size, -1)
 
     def blurred(self, values: Array, sigma: float) -> Array:
         return blurred(self.image(values), sigma).reshape(values.shape)
@@ -62,15 +59,6 @@ class Sites:
         np.maximum.at(nearest, pixels.ravel(), depths.ravel())
         pixels, depths = _in_shadow_maps((self.points - centre) * pixels_per_mm + _LIFT * self.normals)
         return smoothstep(*_PENUMBRA, nearest.take(pixels, mode="clip") - depths).T
-
-    def thickness(self, most: float) -> Array:
-        """The (N,) mm from each site to the nearest skin that lies behind it and faces the other way, up to `most`."""
-        far_points = self.points[::_FAR_SIDE_STRIDE]
-        far_normals = self.normals[::_FAR_SIDE_STRIDE]
-        depths = (self.normals * self.points).sum(1, keepdims=True) - self.normals @ far_points.T
-        is_far_side = (depths > 0) & (self.normals @ far_normals.T < _MOST_ALIKE_NORMALS)
-        squares = np.where(is_far_side, squared_distances(self.points, far_points), most**2)
-        return np.sqrt(squares.min(1).clip(0, most**2))
 
 
 def _in_shadow_maps(points: Array) -> tuple[Array, Array]:
