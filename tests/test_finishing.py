@@ -9,8 +9,6 @@ import trimesh
 from hera_engine import reconstruct
 from hera_engine.ear.ear import Ear
 from hera_engine.ear.ear_frame import EarFrame
-from hera_engine.fitting.pins import PinnedView, refit
-from hera_engine.geometry.camera import Pose, project
 from hera_engine.geometry.images import sampled
 from hera_engine.geometry.intersections import crossing_triangles
 from hera_engine.geometry.transforms import affine, transformed
@@ -147,17 +145,6 @@ def test_a_second_photo_fills_in_what_the_first_lacks(sample, sample_ear):
     alone = on_vertices(bake([lower_half]), sample_ear)[mole]
     both = on_vertices(bake([lower_half, (marked, sample_ear)]), sample_ear)[mole]
     assert both[0] < alone[0] - 35
-
-
-@given(st.lists(st.integers(0, 54), min_size=1, max_size=3, unique=True), st.integers(0, 2**31), st.floats(0, 1))
-def test_pins_that_the_model_can_reach_are_met(model, pinned, seed, stiffness):
-    pose = Pose(azimuth=20, elevation=5, roll=-10, x=300, y=200, scale=4)
-    true_shape = np.random.default_rng(seed).normal(size=40)
-    wanted = project(model.vertices(true_shape)[model.mesh.landmarks], pose, "left")
-    view = PinnedView(pose, model.mesh.landmarks, {landmark: wanted[landmark] for landmark in pinned})
-    (fitted,) = refit(Ear.mean(model, "left"), [view], stiffness)
-    reached = project(model.vertices(fitted.shape)[model.mesh.landmarks], fitted.pose, "left")
-    assert np.abs(reached - wanted)[pinned].max() < 0.3 * pose.scale
 
 
 @pytest.mark.parametrize("name", ["=1+1.jpg", "+1.jpg", "-1.jpg", "@a.jpg", "\t=1.jpg"])

@@ -18,6 +18,7 @@ NAMES = {
     "theta1": "Rotation angle",
     "theta2": "Flare angle",
 }
+USUAL_HEIGHT_MM = 62.0
 LENGTHS = tuple(name for name in NAMES if name.startswith("d"))
 # Depth, and angles against a head that the ear's fit does not include.
 UNSEEN = ("d8", "theta1", "theta2")

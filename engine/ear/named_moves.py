@@ -16,14 +16,13 @@ from .named_sliders import NAMED_SLIDERS
 
 Parts = tuple[str, ...]
 
-_USUAL_HEIGHT_MM = 62.0
 _OUT = np.array([0, 0, 1.0])
 _FORWARD = np.array([1.0, 0, 0])
 
 
 def named_moves(mesh: EarMesh, surface: Array) -> dict[str, Array]:
     """The (V, 3) moves of one step of each slider, by its title, for a (V, 3) surface in the model frame."""
-    size = measures.height(mesh, surface) / _USUAL_HEIGHT_MM
+    size = measures.height(mesh, surface) / measures.USUAL_HEIGHT_MM
     ear = Anatomy(mesh, surface.astype(float) / size)
     moves = {}
     for slider in NAMED_SLIDERS:

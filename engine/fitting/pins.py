@@ -1,23 +1,39 @@
-"""Refits an ear to pins: landmarks that the user has put in their right places."""
+"""Bends an ear to meet its pins: landmarks that the user has put in their right places in a photo.
 
+The bend is a flow of space, in short steps, so folds are pushed aside and not passed through. Each step is the mean
+of a Gaussian process whose prior is zero beyond a pin's reach. No pose changes.
+"""
+
+import math
+from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from ..ear.ear import Ear
-from ..ear.linear_basis import LinearBasis
-from ..geometry.arrays import Array
+from ..ear.landmarks import CHAINS, COUNT
+from ..ear.measures import USUAL_HEIGHT_MM
+from ..geometry.arrays import Array, smoothstep
 from ..geometry.camera import Pose, project
-from ..geometry.gaussian import Gaussian
-from .evidence import Evidence
-from .fitter import Fit, fit_together
 
-_PIN_SD_MM = 0.05
-_HOLD_SD_MM = (6.0, 0.5)  # of the other landmarks, at no stiffness and at full
-_LOOSENING = 4  # Right beside a pin, a landmark's SD grows by this many times itself.
-_LOOSENING_REACH_MM = 7.0
-_ANGLE_SPREAD = (3.0, 3.0)  # degrees
+# Each pair is at no stiffness and at full. Variances are shares of the prior's at a pin.
+_REACH_MM = (15.5, 13.0)
+_HOLD_VARIANCE = (0.1, 0.002)  # of the landmarks on the chains that have no pin nearby
+_LOOSENING = 60  # Right beside a pin, that variance grows by this many times itself.
+_LOOSENING_SHARE = 0.3  # of the reach: the width of that
+_LEEWAY_MM = (15.0, 10.0)  # However far a pin is dragged, what lay beyond the first of these stays.
+_CORRELATION_MM = 9.0
+_PIN_VARIANCE = 1e-7
+# Two photos from much the same angle could meet pins that disagree only by a great change in depth.
+_SHARED_PIN_VARIANCE = 0.03
+_STEP_MM = 0.5
+_MOST_STEPS = 60
+_SETTLING_STEPS = 2
+_PROBE_MM = 0.01
+_CHAIN_OF_LANDMARK = np.searchsorted([chain.stop for chain in CHAINS.values()], np.arange(COUNT), side="right")
 
 
 @dataclass(frozen=True)
@@ -27,33 +43,82 @@ class PinnedView:
     pins: dict[int, Sequence[float]]  # the pixel of each pinned landmark
 
 
-def refit(ear: Ear, views: Sequence[PinnedView], stiffness: float) -> list[Fit]:
-    """The poses and the shape nearest to the ear's own that meet the pins.
+class _Demands(NamedTuple):
+    """Each row asks one vertex to move by some length in some direction."""
 
-    The other landmarks hold their places more firmly as `stiffness` goes from 0 to 1, except beside a pin.
-    """
-    basis = LinearBasis(ear.size * (ear.mesh.rest + ear.detail.offsets), ear.modes * np.float32(ear.size))
-    hold_sd = float(np.exp(np.interp(stiffness, [0, 1], np.log(_HOLD_SD_MM))))
-    pinned_points = ear.surface[[view.landmarks[landmark] for view in views for landmark in view.pins]]
-    evidence = [_evidence(ear, view, pinned_points, hold_sd) for view in views]
-    starts = [Fit(view.pose, ear.shape) for view in views]
-    return fit_together(basis, evidence, starts, steps=3, prior=Gaussian.about(ear.shape))
+    vertices: Array  # (N,)
+    directions: Array  # (N, 3)
+    lengths: Array  # (N,) mm
+    variances: Array  # (N,)
 
 
-def _evidence(ear: Ear, view: PinnedView, pinned_points: Array, hold_sd: float) -> Evidence:
-    """Pinned landmarks go to their pins, and the rest stay. `pinned_points` are the (P, 3) pinned in any view."""
-    vertices = np.array(view.landmarks)
-    points = ear.surface[vertices]
-    pixels = project(points, view.pose, ear.side)
-    to_nearest_pin = np.linalg.norm(points[:, None] - pinned_points, axis=2).min(1, initial=np.inf) / ear.size
-    sds_mm = hold_sd * (1 + _LOOSENING * np.exp(-((to_nearest_pin / _LOOSENING_REACH_MM) ** 2)))
-    for landmark, pixel in view.pins.items():
-        pixels[landmark] = pixel
-        sds_mm[landmark] = _PIN_SD_MM
-    return replace(
-        Evidence.flat(ear.side, vertices, pixels, sigmas=sds_mm * view.pose.scale * ear.size),
-        angles=(view.pose.azimuth, view.pose.elevation),
-        angle_spread=_ANGLE_SPREAD,
-        inverse_distance=view.pose.inverse_distance,
-        outlier_sigmas=np.inf,  # The user means every pin.
-    )
+def correction(ear: Ear, views: Sequence[PinnedView], stiffness: float) -> Array:
+    """The (V, 3) moves of the ear's surface that meet the pins. They narrow as `stiffness` goes from 0 to 1."""
+    points = ear.surface.astype(float)
+    pinned = [view.landmarks[landmark] for view in views for landmark in view.pins]
+    if not pinned:
+        return np.zeros_like(points)
+    reach = float(np.interp(stiffness, [0, 1], _REACH_MM)) * min(1, ear.height / USUAL_HEIGHT_MM)
+    holds = _holds(points, views, reach, float(np.exp(np.interp(stiffness, [0, 1], np.log(_HOLD_VARIANCE)))))
+    leeway = smoothstep(*_LEEWAY_MM, cdist(points, points[pinned]).min(1))
+
+    farthest = np.abs(_pulls(points, views, ear).lengths).max()
+    step_count = min(math.ceil(farthest / _STEP_MM), _MOST_STEPS)
+    for steps_left in [*range(step_count, 0, -1), *[1] * _SETTLING_STEPS]:
+        pulls = _pulls(points, views, ear)
+        pulls = pulls._replace(lengths=pulls.lengths / steps_left)
+        demands = _Demands(*map(np.concatenate, zip(pulls, holds, strict=True)))
+        points += _step(points, leeway * _freedom(points, points[pinned], reach), demands)
+    return points - ear.surface
+
+
+def _pulls(points: Array, views: Sequence[PinnedView], ear: Ear) -> _Demands:
+    """Two rows for each pin: how far its vertex still has to go across the photo, and down it."""
+    views_pinned_in = Counter(landmark for view in views for landmark in view.pins)
+    rows = []
+    for view in views:
+        for landmark, wanted in view.pins.items():
+            vertex = view.landmarks[landmark]
+            pixel = project(points[vertex], view.pose, ear.side)
+            probed = project(points[vertex] + _PROBE_MM * np.eye(3), view.pose, ear.side)
+            gradients = (probed - pixel).T / _PROBE_MM  # (2, 3) pixels per mm
+            variance = _PIN_VARIANCE if views_pinned_in[landmark] == 1 else _SHARED_PIN_VARIANCE
+            for gradient, miss in zip(gradients, wanted - pixel, strict=True):
+                pixels_per_mm = np.linalg.norm(gradient)
+                rows.append((vertex, gradient / pixels_per_mm, miss / pixels_per_mm, variance))
+    return _Demands(*map(np.array, zip(*rows, strict=True)))
+
+
+def _holds(points: Array, views: Sequence[PinnedView], reach: float, variance: float) -> _Demands:
+    """Three rows for each landmark that should stay. A pin's neighbours along its own chain go with it."""
+    vertices = np.array(views[0].landmarks)
+    pinned = [landmark for view in views for landmark in view.pins]
+    apart = cdist(points[vertices], points[vertices[pinned]]) / reach  # (55, P)
+    is_on_chain = _CHAIN_OF_LANDMARK[:, None] == _CHAIN_OF_LANDMARK[pinned]
+    is_held = ~(is_on_chain & (apart < 1)).any(1)
+    variances = variance * (1 + _LOOSENING * np.exp(-((apart.min(1) / _LOOSENING_SHARE) ** 2)))
+    held = np.flatnonzero(is_held).repeat(3)
+    return _Demands(vertices[held], np.tile(np.eye(3), (is_held.sum(), 1)), np.zeros(len(held)), variances[held])
+
+
+def _freedom(points: Array, pins: Array, reach: float) -> Array:
+    """The prior's (V,) standard deviations: 1 at each of (P, 3) pins, and 0 beyond the reach of them all."""
+    nearness = np.clip(1 - (cdist(points, pins) / reach) ** 2, 0, 1) ** 2
+    return 1 - (1 - nearness).prod(1)
+
+
+def _step(points: Array, freedom: Array, demands: _Demands) -> Array:
+    """The likeliest (V, 3) moves, given the demands."""
+    demands = _Demands(*(column[freedom[demands.vertices] > 0] for column in demands))
+
+    def covariances(vertices: Array) -> Array:
+        """Matern's, of order 3/2, between these vertices and those of the demands."""
+        apart = cdist(points[vertices], points[demands.vertices]) / _CORRELATION_MM
+        return np.outer(freedom[vertices], freedom[demands.vertices]) * (1 + apart) * np.exp(-apart)
+
+    gram = covariances(demands.vertices) * (demands.directions @ demands.directions.T) + np.diag(demands.variances)
+    forces = np.linalg.solve(gram, demands.lengths)[:, None] * demands.directions
+    free = np.flatnonzero(freedom)
+    moves = np.zeros_like(points)
+    moves[free] = covariances(free) @ forces
+    return moves

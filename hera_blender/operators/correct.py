@@ -53,7 +53,7 @@ class HERA_OT_refit(OnActiveEar):
     def description(cls, context: bpy.types.Context, properties: bpy.types.OperatorProperties) -> str:
         if properties.remove_pins:
             return "Take out every pin, and what it did to the ear"
-        return "Fit the pose and the sliders to the pins, and to any landmark empties that you have moved"
+        return "Bend the ear to its pins, and to any landmark empties that you have moved"
 
     def act(self, context: bpy.types.Context, obj: bpy.types.Object, state: EarState) -> None:
         from ..scene.pins import Pinning

@@ -19,6 +19,7 @@ from .material import skin_of
 from .object_to_ear import measured_as_shown, read_as_made, read_ear, read_frame, read_shown_ear
 from .objects import hide_with_children, mesh_of
 from .pairs import forget_partner
+from .pins import settle_correction
 from .sliders import named_values
 from .uv_maps import with_shown_uvs
 
@@ -72,6 +73,7 @@ def add_mirrored(context: bpy.types.Context, source: bpy.types.Object, state: Ea
     # No photo shows this ear, but moving its landmarks needs a view.
     forget_photos(mesh, state)
     forget_partner(mesh)
+    settle_correction(obj)
     state = state.with_pins_settled()
     view = state.views[0] if side == state.side else _mirrored_view(state.views[0])
     link_to_scene(context, obj, replace(state, ears=[state.record], index=0, side=side, views=[view]))

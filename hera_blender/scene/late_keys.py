@@ -1,6 +1,7 @@
 """Gives a shape key to an ear that is already in the scene."""
 
 import bpy
+import numpy as np
 
 from .. import session
 from ..engine.ear.ear import KEY_NAMES
@@ -10,7 +11,15 @@ from .ear_state import EarState
 from .landmark_rig import copy_key_to_landmarks
 from .object_to_ear import read_as_made, read_ear, read_frame
 from .objects import mesh_of
-from .shape_keys import set_key
+from .shape_keys import read_shown_keys, set_key
+
+
+def ear_key_moves(obj: bpy.types.Object, state: EarState, name: str) -> Array:
+    """Read what a key does at its present value, in the form that `set_ear_key` takes. An absent one does nothing."""
+    keys = read_shown_keys(obj, read_as_made(obj, state).order)
+    if name not in keys.offsets:
+        return np.zeros_like(keys.basis)
+    return keys.values[name] * keys.offsets[name] @ np.linalg.inv(read_frame(obj, state).to_object[:3, :3]).T
 
 
 def set_ear_key(obj: bpy.types.Object, state: EarState, name: str, moves: Array, value: float) -> None:

@@ -91,6 +91,7 @@ def set_key(obj: bpy.types.Object, name: str, offsets: Array, value: float) -> N
         add_key(obj, name, read_basis(mesh) + offsets, value)
         return
     write_floats(key.points, "co", read_floats(key.relative_key.points, "co", 3) + offsets)
+    key.mute = False
     key.value = value
     mesh.update()
 

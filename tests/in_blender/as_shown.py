@@ -25,7 +25,6 @@ from helpers import (
     refusal,
     sample_ear,
     select_only,
-    slider_values,
     state,
     surface,
     texture,
@@ -389,13 +388,16 @@ def check_another_picture_in_the_photos_place_is_refused():
 def check_a_correction_outlasts_low_poly_and_mirror():
     for derive in (hera.low_poly, hera.mirror):
         ear = sample_ear()
+        fitted = surface(ear)
         hera.pin(landmark=16, pixel=through_camera(ear)[16] + [4, 16])
-        corrected = slider_values(ear)
-        assert np.abs(corrected - state(ear)["ears"][0]["shape"]).max() > 0.1
+        lowest = surface(ear)[:, 2].min()
+        assert lowest < fitted[:, 2].min() - 0.002
         derive()
+        corrected = surface(active())
+        assert abs(corrected[:, 2].min() - lowest) < 5e-4
         for operator in (hera.refit, hera.reset_shape):
             operator()
-            assert np.abs(slider_values(active()) - corrected).max() < 1e-3
+            assert np.abs(surface(active()) - corrected).max() < 1e-6
 
 
 def check_an_export_names_the_modifiers_that_it_leaves_out():

@@ -1,4 +1,4 @@
-"""Correcting an ear against its photo, and changing its shape."""
+"""Correcting an ear against its photo."""
 
 import bpy
 import numpy as np
@@ -9,9 +9,7 @@ from helpers import (
     hera,
     keys,
     landmarks,
-    measures,
     reconstruct,
-    slider_values,
     state,
     surface,
     through_camera,
@@ -31,13 +29,16 @@ def check_the_camera_lines_up_however_the_ear_is_placed():
 
 def check_pins_hold_and_can_be_removed():
     ear = reconstruct()
-    fitted = slider_values(ear)
+    fitted = surface(ear)
+    fitted_landmarks = landmarks(ear)
     before = through_camera(ear)
     wanted = {16: before[16] + [4, 16], 5: before[5] + [-9, -9]}
     for landmark, pixel in wanted.items():
         hera.pin(landmark=landmark, pixel=pixel)
     supple = through_camera(ear)
     assert np.abs(supple[list(wanted)] - list(wanted.values())).max() < 0.5
+    is_far = np.linalg.norm(fitted[:, None] - fitted_landmarks[list(wanted)], axis=2).min(1) > 0.015
+    assert np.abs(surface(ear) - fitted)[is_far].max() < 1e-6
 
     # The inner landmarks, from 35 on, move less in a stiffer ear.
     bpy.context.scene.hera.stiffness = 1
@@ -46,7 +47,8 @@ def check_pins_hold_and_can_be_removed():
     hera.pin(landmark=5, remove=True)
     assert list(state(ear)["views"][0]["pins"]) == ["16"]
     hera.refit(remove_pins=True)
-    assert np.abs(slider_values(ear) - fitted).max() < 1e-3
+    assert np.abs(surface(ear) - fitted).max() < 1e-6
+    assert "Correction" not in keys(ear)
     assert np.abs(through_camera(ear) - before).max() < 0.05
 
 
@@ -60,6 +62,7 @@ def check_refit_follows_a_moved_empty_with_the_objects_own_keys():
             for rest, point in zip(basis.points, key.points, strict=True):
                 point.co = 2 * rest.co - point.co
         obj.data.update()
+    ear.hera.lobe_size = 2
     empties(ear)[16].location.z -= 0.003
     wanted = through_camera(ear)[16]
     activate(empties(ear)[16])
@@ -67,14 +70,3 @@ def check_refit_follows_a_moved_empty_with_the_objects_own_keys():
     assert active() == ear
     assert np.abs(through_camera(ear)[16] - wanted).max() < 0.5
     assert np.linalg.norm(surface(ear) - landmarks(ear)[16], axis=1).min() < 1e-6
-
-
-def check_each_feature_moves_alone():
-    ear = reconstruct()
-    width_mm = float(measures()["d6_mm"])
-    lobe_size = ear.hera.lobe_size
-    width = ear.hera.width
-    ear.hera.width = width + 1
-    assert abs(ear.hera.width - width - 1) < 1e-3
-    assert abs(ear.hera.lobe_size - lobe_size) < 1e-3
-    assert float(measures()["d6_mm"]) > width_mm + 1

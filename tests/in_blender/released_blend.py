@@ -11,11 +11,14 @@ from helpers import (
     active,
     exported,
     hera,
+    keys,
+    landmarks,
     measures,
     only_row,
     refusal,
     slider_values,
     state,
+    surface,
     through_camera,
 )
 
@@ -44,6 +47,36 @@ def released_ear(name="Ear.L"):
     ear.hide_set(False)
     activate(ear)
     return ear
+
+
+def check_its_correction_stays_until_its_pins_are_removed():
+    ear = released_ear()
+    saved = surface(ear)
+    shape = slider_values(ear)
+    correction = state(ear)["correction"]
+    hera.refit()
+    assert np.abs(surface(ear) - saved).max() < 1e-4
+    (view,) = state(ear)["views"]
+    hera.pin(landmark=53, pixel=through_camera(ear, view["size"])[53] + [5, 0])
+    assert (slider_values(ear) == shape).all()
+    hera.refit(remove_pins=True)
+    assert np.abs(slider_values(ear) - (shape - correction)).max() < 1e-5
+
+
+def check_its_five_sliders_move_the_40_and_the_others_are_added():
+    ear = released_ear()
+    rows = np.array(state(ear)["features"])
+    before = rows @ slider_values(ear)
+    assert abs(ear.hera.width - before[3]) < 1e-5
+    ear.hera.width += 1
+    assert np.abs(rows @ slider_values(ear) - before - [0, 0, 0, 1, 0]).max() < 1e-3
+    top = landmarks(ear)[:, 2].max()
+    ear.hera.pointed_tip = 1
+    assert keys(ear).keys()[42:] == ["Pointed Tip"]
+    assert landmarks(ear)[:, 2].max() > top + 0.005
+    hera.low_poly()
+    assert abs(active().hera.width - before[3] - 1) < 1e-3
+    assert active().hera.pointed_tip == 1
 
 
 def without_its_model(ear):
