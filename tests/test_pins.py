@@ -28,7 +28,7 @@ def worst_miss_mm(ear, moves, view):
 def test_any_pins_are_met_and_nothing_moves_beyond_15_mm(model, pinned, seed, stiffness):
     rng = np.random.default_rng(seed)
     ear = replace(Ear.mean(model, "left"), shape=rng.normal(size=40))
-    view = dragged(ear, {landmark: rng.normal(0, 3, 2) for landmark in pinned})
+    view = dragged(ear, {landmark: rng.uniform(-3.5, 3.5, 2) for landmark in pinned})
     moves = correction(ear, [view], stiffness)
     assert worst_miss_mm(ear, moves, view) < 0.02
     distances = np.linalg.norm(ear.surface[:, None] - ear.surface[ear.mesh.landmarks[pinned]], axis=2)
@@ -43,7 +43,7 @@ def test_a_pin_on_the_superior_crus_leaves_the_outer_helix(model):
 
 def test_a_fold_that_is_dragged_into_another_pushes_it_aside(model):
     ear = Ear.mean(model, "right")
-    moves = correction(ear, [dragged(ear, {42: (7, -3)})], stiffness=0.5)
+    moves = correction(ear, [dragged(ear, {44: (-12, 0)})], stiffness=0.5)
     assert len(crossing_triangles(ear.surface + moves, ear.mesh.triangles)) == 0
 
 

@@ -63,6 +63,10 @@ class EarRecord(MeasuresRecord):
     # Only from a batch: the path of each format's file, below the output folder.
     files: NotRequired[dict[str, str]]
 
+    # Only with the format `hrtf-head`.
+    microphone_faces: NotRequired[dict[str, int]]  # for each side, counted from 0
+    head_width: NotRequired[float]
+
 
 def is_from_scan(record: EarRecord) -> bool:
     return "to_scan" in record

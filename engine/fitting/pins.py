@@ -18,13 +18,15 @@ from ..ear.landmarks import CHAINS, COUNT
 from ..ear.measures import USUAL_HEIGHT_MM
 from ..geometry.arrays import Array, smoothstep
 from ..geometry.camera import Pose, project
+from ..geometry.intersections import crossing_triangles
 
 # Each pair is at no stiffness and at full. Variances are shares of the prior's at a pin.
 _REACH_MM = (15.5, 13.0)
 _HOLD_VARIANCE = (0.1, 0.002)  # of the landmarks on the chains that have no pin nearby
 _LOOSENING = 60  # Right beside a pin, that variance grows by this many times itself.
 _LOOSENING_SHARE = 0.3  # of the reach: the width of that
-_LEEWAY_MM = (15.0, 10.0)  # However far a pin is dragged, what lay beyond the first of these stays.
+_LEEWAY_MM = (15.0, 10.0)  # from where a pinned landmark lay: what is beyond the first stays
+_SAFE_DRAG_MM = 7.0  # No shorter one runs into that.
 _CORRELATION_MM = 9.0
 _PIN_VARIANCE = 1e-7
 # Two photos from much the same angle could meet pins that disagree only by a great change in depth.
@@ -55,12 +57,30 @@ class _Demands(NamedTuple):
 def correction(ear: Ear, views: Sequence[PinnedView], stiffness: float) -> Array:
     """The (V, 3) moves of the ear's surface that meet the pins. They narrow as `stiffness` goes from 0 to 1."""
     points = ear.surface.astype(float)
-    pinned = [view.landmarks[landmark] for view in views for landmark in view.pins]
+    pinned = _pinned_vertices(views)
     if not pinned:
         return np.zeros_like(points)
+    leeway = smoothstep(*_LEEWAY_MM, cdist(points, points[pinned]).min(1))
+    bent = _bent(ear, views, stiffness, leeway)
+    if np.linalg.norm(bent - points, axis=1).max() > _SAFE_DRAG_MM:
+        triangles = ear.mesh.triangles
+        near = triangles[(cdist(bent, bent[pinned]).min(1) < _LEEWAY_MM[0])[triangles[:, 0]]]
+        # Rather than be run through, what lies in the way of a long drag gives way.
+        if len(near) and len(crossing_triangles(bent, near)) > len(crossing_triangles(points, near)):
+            bent = _bent(ear, views, stiffness, leeway=np.ones(len(points)))
+    return bent - points
+
+
+def _pinned_vertices(views: Sequence[PinnedView]) -> list[int]:
+    return [view.landmarks[landmark] for view in views for landmark in view.pins]
+
+
+def _bent(ear: Ear, views: Sequence[PinnedView], stiffness: float, leeway: Array) -> Array:
+    """The (V, 3) surface after the flow. Each vertex takes its (V,) `leeway`'s share in it."""
+    points = ear.surface.astype(float)
+    pinned = _pinned_vertices(views)
     reach = float(np.interp(stiffness, [0, 1], _REACH_MM)) * min(1, ear.height / USUAL_HEIGHT_MM)
     holds = _holds(points, views, reach, float(np.exp(np.interp(stiffness, [0, 1], np.log(_HOLD_VARIANCE)))))
-    leeway = smoothstep(*_LEEWAY_MM, cdist(points, points[pinned]).min(1))
 
     farthest = np.abs(_pulls(points, views, ear).lengths).max()
     step_count = min(math.ceil(farthest / _STEP_MM), _MOST_STEPS)
@@ -69,7 +89,7 @@ def correction(ear: Ear, views: Sequence[PinnedView], stiffness: float) -> Array
         pulls = pulls._replace(lengths=pulls.lengths / steps_left)
         demands = _Demands(*map(np.concatenate, zip(pulls, holds, strict=True)))
         points += _step(points, leeway * _freedom(points, points[pinned], reach), demands)
-    return points - ear.surface
+    return points
 
 
 def _pulls(points: Array, views: Sequence[PinnedView], ear: Ear) -> _Demands:

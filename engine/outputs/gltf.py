@@ -1,4 +1,4 @@
-"""Writes binary glTF 2.0, in metres with Y up. Each of the ear's shape keys is a morph target."""
+"""Writes binary glTF 2.0, in metres with Y up. Each of the ear's shape keys is a morph target, with normals."""
 
 import numpy as np
 
@@ -6,15 +6,19 @@ from ..ear.ear import Ear
 from ..ear.frames import HEAD_TO_GLTF
 from ..geometry.arrays import single, srgb_to_linear
 from ..geometry.mesh import triangulate, vertex_normals
+from ..geometry.tangents import tangents
 from .asset import Asset
 from .gltf_buffer import Buffer, Json, container
 from .gltf_material import material_fields
+from .skin import Skin
+
+_MM_PER_METRE = 1000
 
 
 def glb(asset: Asset) -> bytes:
     """The base mesh is this ear, so that viewers without morphing show it too. Each target adds one step."""
     buffer = Buffer()
-    primitive = _primitive(buffer, asset.ear, has_texture=asset.skin is not None)
+    primitive = _primitive(buffer, asset.ear, asset.skin)
     name = f"Ear {asset.ear.side}"
     document: Json = {
         "asset": {"version": "2.0", "generator": "HERA"},
@@ -27,16 +31,19 @@ def glb(asset: Asset) -> bytes:
     return container(document, buffer)
 
 
-def _primitive(buffer: Buffer, ear: Ear, has_texture: bool) -> Json:
-    to_metres = HEAD_TO_GLTF.T / 1000  # for row vectors in the head frame, in mm
+def _primitive(buffer: Buffer, ear: Ear, skin: Skin | None) -> Json:
+    positions = single(ear.vertices @ HEAD_TO_GLTF.T)  # mm
     triangles = triangulate(ear.faces)
+    normals = vertex_normals(positions, triangles)
     attributes = {
-        "POSITION": ear.vertices @ to_metres,
-        "NORMAL": vertex_normals(ear.vertices @ HEAD_TO_GLTF.T, triangles),
+        "POSITION": positions / _MM_PER_METRE,
+        "NORMAL": normals,
         "TEXCOORD_0": ear.mesh.uvs * [1, -1] + [0, 1],  # glTF's v runs downwards.
     }
+    if skin and skin.normal:
+        attributes["TANGENT"] = tangents(positions, triangles, normals, ear.mesh.uvs)
     colours = srgb_to_linear(ear.colours)
-    if has_texture:
+    if skin:
         # Viewers multiply the texture by COLOR_0, so that is white, and the model's colours come second.
         attributes["COLOR_0"] = np.ones_like(colours)
         attributes["COLOR_1"] = colours
@@ -45,6 +52,12 @@ def _primitive(buffer: Buffer, ear: Ear, has_texture: bool) -> Json:
     return {
         "attributes": {name: buffer.add_attribute(values) for name, values in attributes.items()},
         "indices": buffer.add_indices(triangles),
-        "targets": [{"POSITION": buffer.add_attribute(key)} for key in ear.keys @ single(to_metres)],
+        "targets": [
+            {
+                "POSITION": buffer.add_changes(moves / _MM_PER_METRE),
+                "NORMAL": buffer.add_changes(vertex_normals(positions + moves, triangles) - normals),
+            }
+            for moves in ear.keys @ single(HEAD_TO_GLTF.T)
+        ],
         "material": 0,
     }

@@ -16,6 +16,7 @@ _UNSIGNED_INT = 5125
 _ARRAY_BUFFER = 34962
 _ELEMENT_ARRAY_BUFFER = 34963
 
+_DENSEST_SPARSE = 0.75  # the share of the rows beyond which their indices cost more than they save
 _ALIGNMENT = 4  # bytes
 _HEADER_BYTES = 12
 
@@ -41,19 +42,39 @@ class Buffer:
 
     def add_attribute(self, values: Array) -> int:
         """Add (V, C) values, a row for each vertex."""
-        columns = np.ascontiguousarray(values.T, "<f4")  # Their least and greatest are found faster this way round.
-        return self._add_accessor(
-            bufferView=self.add_buffer_view(columns.T.tobytes(), target=_ARRAY_BUFFER),
-            count=len(values),
-            componentType=_FLOAT,
-            type=f"VEC{len(columns)}",
-            min=columns.min(1).tolist(),
-            max=columns.max(1).tolist(),
-        )
+        buffer_view = self.add_buffer_view(values.astype("<f4").tobytes(), target=_ARRAY_BUFFER)
+        return self._add_accessor(bufferView=buffer_view, **_vector_fields(values))
+
+    def add_changes(self, changes: Array) -> int:
+        """Add a morph target's (V, 3) changes. If many rows are zero, only the others are stored."""
+        changed = np.flatnonzero(changes.any(1))
+        if len(changed) > _DENSEST_SPARSE * len(changes):
+            return self.add_attribute(changes)
+        fields = _vector_fields(changes)
+        if len(changed):
+            indices = self.add_buffer_view(changed.astype("<u4").tobytes())
+            fields["sparse"] = {
+                "count": len(changed),
+                "indices": {"bufferView": indices, "componentType": _UNSIGNED_INT},
+                "values": {"bufferView": self.add_buffer_view(changes[changed].astype("<f4").tobytes())},
+            }
+        return self._add_accessor(**fields)
 
     def _add_accessor(self, **fields: object) -> int:
         self.accessors.append(fields)
         return len(self.accessors) - 1
+
+
+def _vector_fields(values: Array) -> Json:
+    """Describe (V, C) values as an accessor does."""
+    columns = np.ascontiguousarray(values.T, "<f4")  # Their least and greatest are found faster this way round.
+    return {
+        "count": len(values),
+        "componentType": _FLOAT,
+        "type": f"VEC{len(columns)}",
+        "min": columns.min(1).tolist(),
+        "max": columns.max(1).tolist(),
+    }
 
 
 def container(document: Json, buffer: Buffer) -> bytes:

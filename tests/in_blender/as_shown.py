@@ -287,8 +287,8 @@ def panel_text(name):
     layout = MagicMock()
     context = SimpleNamespace(mode="OBJECT", region=SimpleNamespace(width=9999), preferences=MagicMock())
     context.preferences.system.ui_scale = 1
-    panels = sys.modules[f"{PACKAGE}.panels.ear"]
-    getattr(panels, name).draw_ear(SimpleNamespace(layout=layout), context, *panels.active_ear(bpy.context))
+    active_ear = sys.modules[f"{PACKAGE}.scene.ear_state"].active_ear(bpy.context)
+    getattr(bpy.types, name).draw_ear(SimpleNamespace(layout=layout), context, *active_ear)
     return " ".join(options.get("text", "") for _, _, options in layout.mock_calls)
 
 
@@ -388,13 +388,11 @@ def check_another_picture_in_the_photos_place_is_refused():
 def check_a_correction_outlasts_low_poly_and_mirror():
     for derive in (hera.low_poly, hera.mirror):
         ear = sample_ear()
-        fitted = surface(ear)
+        fitted = landmarks(ear)[16, 2]
         hera.pin(landmark=16, pixel=through_camera(ear)[16] + [4, 16])
-        lowest = surface(ear)[:, 2].min()
-        assert lowest < fitted[:, 2].min() - 0.002
         derive()
+        assert landmarks(active())[16, 2] < fitted - 0.002
         corrected = surface(active())
-        assert abs(corrected[:, 2].min() - lowest) < 5e-4
         for operator in (hera.refit, hera.reset_shape):
             operator()
             assert np.abs(surface(active()) - corrected).max() < 1e-6

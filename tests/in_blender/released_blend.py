@@ -52,10 +52,11 @@ def released_ear(name="Ear.L"):
 def check_its_correction_stays_until_its_pins_are_removed():
     ear = released_ear()
     saved = surface(ear)
+    is_far = np.linalg.norm(saved - landmarks(ear)[int(*state(ear)["views"][0]["pins"])], axis=1) > 0.015
     shape = slider_values(ear)
     correction = state(ear)["correction"]
     hera.refit()
-    assert np.abs(surface(ear) - saved).max() < 1e-4
+    assert np.abs(surface(ear) - saved)[is_far].max() < 1e-6
     (view,) = state(ear)["views"]
     hera.pin(landmark=53, pixel=through_camera(ear, view["size"])[53] + [5, 0])
     assert (slider_values(ear) == shape).all()
