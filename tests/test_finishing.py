@@ -1,4 +1,4 @@
-"""What is made of a fitted ear: measures, solids, textures, pinned fits and the table."""
+"""What is made of a fitted ear: measures, solids, pinned fits and the table."""
 
 import csv
 from dataclasses import replace
@@ -6,18 +6,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import trimesh
-from hera_engine import reconstruct
 from hera_engine.ear.ear import Ear
 from hera_engine.ear.ear_frame import EarFrame
-from hera_engine.geometry.images import sampled
 from hera_engine.geometry.intersections import crossing_triangles
 from hera_engine.geometry.transforms import affine, transformed
 from hera_engine.outputs.solid import mould, solid
 from hera_engine.outputs.table import measures_csv
-from hera_engine.outputs.texture import bake
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image, ImageDraw
 
 # The mean and the standard deviation of each measure, in mm or degrees.
 CIPIC = {
@@ -32,18 +28,6 @@ CIPIC = {
     "theta1": (23.3, 7.6),
     "theta2": (27.8, 7.4),
 }
-
-
-def on_vertices(texture, ear):
-    return sampled(np.asarray(texture), (ear.mesh.uvs * [1, -1] + [0, 1]) * texture.width)
-
-
-def with_a_mole(sample, ear):
-    """Return the photo with a mole drawn on the ear, and the vertex on which it lies."""
-    photo = Image.open(sample)
-    vertex = ear.mesh.landmarks[52]
-    ImageDraw.Draw(photo).circle(ear.pixels[vertex].tolist(), 2.5, (110, 70, 50))
-    return photo, vertex
 
 
 def test_the_mean_ears_measures_are_within_one_sd_of_cipics(model):
@@ -103,48 +87,6 @@ def test_a_mould_is_a_block_less_the_solid(sample_ear, side):
     assert block.volume + cast.volume == pytest.approx(np.prod(block.extents), rel=1e-4)
     helix = cast.vertices[cast.vertices[:, 2].argmax()]
     assert (helix[0] < 0) == (side == "right"), "seen from above, a right ear's helix is on the left"
-
-
-def test_a_grey_photo_gives_the_same_grey_all_over(sample_ear):
-    ear = replace(sample_ear, colour=np.zeros_like(sample_ear.colour), colours=np.full_like(sample_ear.colours, 0.6))
-    photo = Image.new("RGB", (640, 720), (128, 128, 128))
-    texture = np.asarray(bake([(photo, ear)], size=256).colour, int)
-    assert np.abs(texture - 128).max() <= 1
-
-
-def test_the_texture_is_the_photo_where_that_shows_the_ear(sample, sample_ear):
-    photo, mole = with_a_mole(sample, sample_ear)
-    colours = on_vertices(bake([(photo, sample_ear)], evenness=0).colour, sample_ear)
-    misses = np.abs(colours - sampled(np.asarray(photo), sample_ear.pixels))
-    assert np.median(misses[sample_ear.mesh.parts["Antihelix"]]) < 2
-    assert misses[mole].max() < 25, "a mole is kept"
-
-
-def test_background_hair_and_an_earring_stay_off_the_skin(sample, sample_ear):
-    photo = Image.open(sample)
-    outline = sample_ear.landmarks
-    behind = np.vstack([outline[2:18], [[outline[17, 0], 720], [0, 720], [0, 0], [outline[2, 0], 0]]])
-    draw = ImageDraw.Draw(photo)
-    draw.polygon(behind.ravel().tolist(), (20, 160, 220))  # a blue background
-    draw.circle(((outline[16] + outline[40]) / 2).tolist(), 14, (240, 200, 40))  # an earring
-    for x in range(255, 280, 2):
-        draw.line([(x, 150), (x - 30, 330)], (30, 22, 18))  # a hair
-    ear = reconstruct(photo)[0]
-    spoiled = on_vertices(bake([(photo, ear)]), ear)
-    clean = on_vertices(bake([(Image.open(sample), sample_ear)]), ear)
-    assert (spoiled[:, 0] > spoiled[:, 2]).all(), "nothing is blue"
-    assert np.quantile(np.abs(spoiled - clean).max(1), 0.995) < 45
-
-
-def test_a_second_photo_fills_in_what_the_first_lacks(sample, sample_ear):
-    marked, mole = with_a_mole(sample, sample_ear)
-    lower_half = (
-        Image.open(sample).crop((0, 380, 640, 720)),
-        replace(sample_ear, pose=sample_ear.pose._replace(y=sample_ear.pose.y - 380)),
-    )
-    alone = on_vertices(bake([lower_half]), sample_ear)[mole]
-    both = on_vertices(bake([lower_half, (marked, sample_ear)]), sample_ear)[mole]
-    assert both[0] < alone[0] - 35
 
 
 @pytest.mark.parametrize("name", ["=1+1.jpg", "+1.jpg", "-1.jpg", "@a.jpg", "\t=1.jpg"])

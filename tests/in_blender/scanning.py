@@ -2,7 +2,7 @@
 
 import bpy
 import numpy as np
-from helpers import SCRATCH, active, hera, mean_colour, measures, reconstruct, refusal, surface, texture
+from helpers import SCRATCH, active, hera, mean_colour, measures, pixels, reconstruct, refusal, surface, texture
 from mathutils.bvhtree import BVHTree
 
 
@@ -16,7 +16,7 @@ def check_a_textured_scan_in_metres_keeps_its_colours():
     reconstruct()
     hera.export(filepath=str(SCRATCH / "ear.glb"))
     height_mm = float(measures()["d5_mm"])
-    colour = mean_colour(active().data.color_attributes[0])
+    colour = pixels(texture(active())).mean((0, 1)) ** 2.2
 
     bpy.ops.wm.read_homefile(use_empty=True)
     bpy.ops.import_scene.gltf(filepath=str(SCRATCH / "ear.glb"))
@@ -25,7 +25,7 @@ def check_a_textured_scan_in_metres_keeps_its_colours():
     assert distance_to(scan, active()) < 1e-4
     assert abs(float(measures()["d5_mm"]) - height_mm) < 0.7
     assert tuple(texture(active()).size) == (1024, 1024)
-    assert np.abs(mean_colour(active().data.color_attributes[0]) - colour).max() < 0.06
+    assert np.abs(mean_colour(active().data.color_attributes[0])[:3] - colour).max() < 0.03
 
 
 def check_a_mesh_without_an_ear_adds_nothing():

@@ -17,7 +17,7 @@ _BRIGHTEST = 1.2  # of the grain's usual size. Anything brighter is a glint.
 _STRONGEST_COPY = 10  # of the usual size
 _PATCH_CELLS = 16
 _DONOR_SIGMA = 5.0  # cells
-_DONOR_COUNT = 2500  # cells
+_CANDIDATES = 64  # cells, of which a patch copies the clearest
 
 
 def grain_of(mosaic: Mosaic, pigment: Pigment, grid: TextureGrid) -> tuple[Array, Array]:
@@ -58,7 +58,7 @@ def _copies(grain: Array, clarity: Array, grid: TextureGrid) -> Array:
     Two grids of square patches overlap, and each patch fades out at its border.
     """
     rng = np.random.default_rng(0)
-    donors = np.argpartition(-blurred(clarity, _DONOR_SIGMA).ravel(), _DONOR_COUNT)[:_DONOR_COUNT]
+    merits = blurred(clarity, _DONOR_SIGMA).ravel()
     to_mm = _to_mm(grid)
     size = len(grain)
     width = round(_PATCH_CELLS * size / GRID_SIZE / 2) * 2  # texels
@@ -72,7 +72,8 @@ def _copies(grain: Array, clarity: Array, grid: TextureGrid) -> Array:
     for shift in (0, width // 2):
         middles = np.clip(((np.arange(count) + 0.5) * width - shift) * GRID_SIZE / size, 0, GRID_SIZE - 1).astype(int)
         here = (middles[:, None] * GRID_SIZE + middles).ravel()
-        there = rng.choice(donors, len(here))
+        candidates = rng.integers(GRID_SIZE**2, size=(len(here), _CANDIDATES))
+        there = candidates[np.arange(len(here)), merits[candidates].argmax(1)]
         to_donor = single(np.linalg.inv(to_mm(there)) @ _random_turns(rng, len(here)) @ to_mm(here))  # (P, 2, 2)
         centres = single((np.c_[np.divmod(there, GRID_SIZE)] + 0.5) * size / GRID_SIZE)
         rows, columns = (

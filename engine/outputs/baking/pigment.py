@@ -79,7 +79,7 @@ def pigment_of(mosaic: Mosaic, shading: Shading) -> Pigment:
         spot_colour=single(spot_colour),
         lines=lines,
         clarity=trust * np.sqrt(is_lit) * evenly_lit,
-        prominence=trust * stands_out,
+        prominence=trust * is_lit * stands_out,
         gloss=trust * np.maximum(light, 0),
     )
 

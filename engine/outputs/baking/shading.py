@@ -53,7 +53,7 @@ def shading_of(grid: TextureGrid, mosaic: Mosaic) -> Shading:
 
 
 def _lamp_strengths(transfer: Array, lightness: Array, trust: Array) -> Array:
-    """Fit (N,) linear lightness by the (N, D) light of unit lamps. Misses count by their share, as the eye sees them."""
+    """Fit (N,) linear lightness by the (N, D) light of unit lamps. Misses count by their share of it."""
     weights = trust / (lightness + 0.3) ** 2
     for _ in range(_ROUNDS):
         weighted = transfer.T * single(weights / (weights.sum() + 1e-6))
