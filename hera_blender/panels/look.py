@@ -26,7 +26,5 @@ class HERA_PT_look(SubPanel):
         row.prop(panel, "texture_size", text="")
         row.operator("hera.bake")
 
-        row = layout.row(align=True)
-        row.operator("hera.mirror", icon="MOD_MIRROR")
-        row.operator("hera.low_poly", icon="MESH_GRID")
+        layout.operator("hera.low_poly", icon="MESH_GRID")
         export_buttons(layout, "GLB", "FBX", "OBJ", "PLY")

@@ -15,6 +15,7 @@ from ..engine.outputs.finish import Finish
 from .derived_ears import add_low_poly, add_mirrored
 from .ear_state import EarState, state_of
 from .ear_to_object import add_skin, plain_object
+from .fbx_normals import add_shape_normals
 from .frames import METRES_PER_MM
 from .map_nodes import set_maps
 from .material import map_node, shader_of
@@ -41,7 +42,10 @@ def fbx(asset: Asset) -> bytes:
                 _give_thickness_a_slot(material)
             obj.location = METRES_PER_MM * HEAD_TO_BLENDER @ canal_position(ear.side)
             scene.collection.objects.link(obj)
-            return _scene_as_fbx(scene, Path(folder) / "ear.fbx")
+            path = Path(folder) / "ear.fbx"
+            _export_fbx(scene, path)
+            add_shape_normals(path, ear.faces)
+            return path.read_bytes()
     finally:
         bpy.data.batch_remove(temporary)
 
@@ -70,13 +74,12 @@ def _give_thickness_a_slot(material: bpy.types.Material) -> None:
         material.node_tree.links.new(thickness.outputs["Color"], inputs["Emission Strength"])
 
 
-def _scene_as_fbx(scene: bpy.types.Scene, path: Path) -> bytes:
+def _export_fbx(scene: bpy.types.Scene, path: Path) -> None:
     with bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
         bpy.context.view_layer.update()
         bpy.ops.export_scene.fbx(
             filepath=str(path), use_mesh_modifiers=False, bake_anim=False, path_mode="COPY", embed_textures=True
         )
-    return path.read_bytes()
 
 
 def _replace(derive: _Derive, source: bpy.types.Object) -> bpy.types.Object:

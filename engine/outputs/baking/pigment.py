@@ -23,13 +23,14 @@ _SAMPLE_STRIDE = 5  # of the cells that statistics are taken from
 
 _EXPOSURE = -0.05  # how much darker than at its fullest the light is where a camera shows skin in its own colour
 _LIT_PERCENTILES = (55, 92)  # of the photo's red, between which the skin's own is taken to lie
+_REDDEST_SKIN = float(to_log(np.array(0.88)))  # No skin gives back more of its light.
 _SPOTS_IN_RED = 0.7  # of their depth in green
 _HUE_DAMPING = 1e-4
 _HUE_SIGMA = 2.0  # cells
 _DEEP_SHADE = (-0.7, -0.15)  # below the skin's red, over which the photo's hue comes to be believed
 _HUE_DOUBT = 0.02  # the weight of the mean hue, against 1 for a cell in full light
 _STEEPNESS = 0.025  # the slope of light, for each cell, at which half of a spot is put down to it
-_SLOPE_LEAK = 1.3  # cells; a slope of light leaves false spots about as deep as it falls over this distance
+_SLOPE_LEAK = 2.2  # cells; a slope of light leaves false spots about as deep as it falls over this distance
 _LEAST_ABSORBED = 0.2  # It keeps the ratios of nearly white skin finite.
 _VEIL = 0.022  # of white, in linear light: what skin mirrors of its surroundings
 
@@ -73,8 +74,9 @@ def pigment_of(mosaic: Mosaic, shading: Shading) -> Pigment:
     # A photo blurs the colour of small things, so a freckle is half taken to be more of the skin's own pigment.
     absorbed = np.minimum(own_red + tone, 0) - _LEAST_ABSORBED
     spot_colour = (spot_hue + 1 - spot_hue[GREEN] + absorbed / absorbed[GREEN]) / 2
+    overexposure = max(own_red - _REDDEST_SKIN, 0)
     return Pigment(
-        broad=single(_unveiled(own_red + tone) + flush + moles),
+        broad=single(_unveiled(own_red + tone) - overexposure + flush + moles),
         spots=spots,
         spot_colour=single(spot_colour),
         lines=lines,
