@@ -8,7 +8,8 @@ import numpy as np
 from ..engine.geometry.arrays import Array
 from ..engine.heads.grafting.graft import Graft
 from .arrays import opaque, read_floats, read_integers, write_floats
-from .material import node_of, set_maps, shader_of, skin_material
+from .map_nodes import set_maps
+from .material import node_of, shader_of, skin_material
 from .mesh_colours import corner_uvs, rendered_uv_layer
 
 # What a head without a material looks like, when rendered and in solid shading.
