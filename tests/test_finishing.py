@@ -1,4 +1,4 @@
-"""What is made of a fitted ear: measures, solids, pinned fits and the table."""
+"""What is made of a fitted ear: measures, solids and the table."""
 
 import csv
 from dataclasses import replace

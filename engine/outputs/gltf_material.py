@@ -31,6 +31,7 @@ def material_fields(skin: Skin | None, buffer: Buffer) -> Json:
         shading["roughnessFactor"] = 1
     if skin.thickness:
         material["extensions"] = _translucency(textures["thickness"])
+        material["doubleSided"] = False  # A volume has an inside.
         fields["extensionsUsed"] = list(material["extensions"])
     return fields
 

@@ -13,7 +13,8 @@ from .shading import Shading
 _REACHES = (7, 13)  # cells, from a mole's middle to the skin beside it
 _DIRECTIONS = 6  # in half a turn
 # Each pair is the (start, end) of a smoothstep.
-_ROUNDNESS = (0.35, 0.6)  # the least depth over the most
+_DEPTH_OVER_UNEVENNESS = (0.4, 0.9)  # of the skin round it. The end of a crease lies in uneven light.
+_SEEN_NEARBY = (0.6, 0.85)
 _BROWN_DEPTH = (0.04, 0.1)  # in green
 _BROWNNESS = (1.5, 2.1)  # the depth in blue over that in red. A shadow's is little more than 1.
 _CREVICE_OPENNESS = (0.4, 0.6)  # Light that has bounced about a crevice is brown too.
@@ -26,30 +27,28 @@ def moles_of(mosaic: Mosaic, shading: Shading) -> Array:
     colours = blurred(mosaic.colours, 0.8)
     in_the_open = smoothstep(*_OPENNESS, shading.openness)
     out_of_crevices = smoothstep(*_CREVICE_OPENNESS, shading.openness)
+    layers = np.dstack([colours, colours[..., GREEN, None] - shading.light])
+    is_amid_seen = mosaic.trust * smoothstep(*_SEEN_NEARBY, blurred(mosaic.trust, _REACHES[0] / 2))
     moles = np.zeros_like(colours)
     for reach in _REACHES:
-        least, most = _depths(np.dstack([colours, colours[..., GREEN, None] - shading.light]), reach)
-        red, green, blue, unexplained = np.split(np.maximum(least, 0), 4, axis=2)
+        ring = _ring(layers, reach)
+        # The least depth below two opposite cells. A slope has none, nor has a line.
+        depths = reduce(np.minimum, map(np.add, ring[:_DIRECTIONS], ring[_DIRECTIONS:])) / 2 - layers
+        red, green, blue, unexplained = np.split(np.maximum(depths, 0), 4, axis=2)
+        greens = [each[..., GREEN, None] for each in ring]
+        unevenness = reduce(np.maximum, greens) - reduce(np.minimum, greens)
         is_brown = smoothstep(*_BROWN_DEPTH, green) * smoothstep(*_BROWNNESS, blue / (red + _BROWN_DEPTH[0] / 2))
         is_dark = smoothstep(*_DARK_DEPTH, np.minimum(green, unexplained)) * in_the_open
-        is_round = smoothstep(*_ROUNDNESS, green / np.maximum(most[..., GREEN, None], 1e-3))
-        is_mole = np.maximum(is_brown * out_of_crevices, is_dark) * is_round * mosaic.trust
+        stands_alone = smoothstep(*_DEPTH_OVER_UNEVENNESS, green / (unevenness + 1e-3))
+        is_mole = np.maximum(is_brown * out_of_crevices, is_dark) * stands_alone * is_amid_seen
         moles = np.minimum(moles, -is_mole * np.dstack([red, green, blue]))
     return moles
 
 
-def _depths(image: Array, reach: int) -> tuple[Array, Array]:
-    """How far each cell lies below the mean of two on opposite sides: at the least, and at the most.
-
-    A slope has no depth, and a line has none at the least.
-    """
+def _ring(image: Array, reach: int) -> list[Array]:
+    """Shift the image so that each cell holds, in turn, each of those on a circle round it."""
     size = len(image)
     padded = np.pad(image, ((reach, reach), (reach, reach), (0, 0)), "edge")
-
-    def shifted(down: int, across: int) -> Array:
-        return padded[reach + down : reach + down + size, reach + across : reach + across + size]
-
-    angles = np.arange(_DIRECTIONS) * np.pi / _DIRECTIONS
-    steps = np.round(reach * np.c_[np.sin(angles), np.cos(angles)]).astype(int)
-    sums = [shifted(*step) + shifted(*-step) for step in steps]
-    return reduce(np.minimum, sums) / 2 - image, reduce(np.maximum, sums) / 2 - image
+    angles = np.arange(2 * _DIRECTIONS) * np.pi / _DIRECTIONS
+    corners = reach + np.round(reach * np.c_[np.sin(angles), np.cos(angles)]).astype(int)
+    return [padded[top : top + size, left : left + size] for top, left in corners]
