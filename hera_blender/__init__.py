@@ -1,9 +1,9 @@
 """HERA in Blender. Enabling it loads no heavy library: those are imported when first needed."""
 
-from . import command_line, ear_properties, operators, panels, pin_gizmos, preferences, properties, session
+from . import command_line, ear_properties, operators, panels, pin_gizmos, preferences, properties, session, thumbnail
 from .engine.platforms import check_system_for_extension
 
-_PARTS = (preferences, properties, ear_properties, operators, panels, pin_gizmos, command_line)
+_PARTS = (preferences, properties, ear_properties, operators, thumbnail, panels, pin_gizmos, command_line)
 
 
 def register() -> None:

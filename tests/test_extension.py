@@ -24,7 +24,17 @@ REAL_BLENDER = ROOT / "scripts" / "real-blender"
 RECONSTRUCT = ["blender", "-b", "-c", "hera", "reconstruct"]
 
 # The modules of checks in `in_blender/`. These run on any clone.
-SELF_CONTAINED = ["making", "correcting", "finishing", "editing", "as_shown", "attaching", "scanning", "filming"]
+SELF_CONTAINED = [
+    "making",
+    "correcting",
+    "shaping",
+    "finishing",
+    "editing",
+    "as_shown",
+    "attaching",
+    "scanning",
+    "filming",
+]
 # Each of these needs a fixture's files from outside the repository, and is skipped without them.
 NEEDED_FIXTURES = {"attaching_to_real_heads": "data", "scanning_a_real_head": "data", "released_blend": "released"}
 

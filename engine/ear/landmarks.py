@@ -12,6 +12,8 @@ CHAINS = {
     "concha border": slice(35, 50),
     "superior crus": slice(50, 55),
 }
+CHAIN_OF_LANDMARK = np.searchsorted([chain.stop for chain in CHAINS.values()], np.arange(COUNT), side="right")
+CHAIN_COLOURS = ((61, 220, 104), (61, 214, 240), (255, 216, 61), (255, 122, 217))  # sRGB
 _PARTS = (
     ("Ascending Helix", 4),
     ("Descending Helix", 4),

@@ -14,7 +14,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from ..ear.ear import Ear
-from ..ear.landmarks import CHAINS, COUNT
+from ..ear.landmarks import CHAIN_OF_LANDMARK
 from ..ear.measures import USUAL_HEIGHT_MM
 from ..geometry.arrays import Array, smoothstep
 from ..geometry.camera import Pose, project
@@ -35,7 +35,6 @@ _STEP_MM = 0.5
 _MOST_STEPS = 60
 _SETTLING_STEPS = 2
 _PROBE_MM = 0.01
-_CHAIN_OF_LANDMARK = np.searchsorted([chain.stop for chain in CHAINS.values()], np.arange(COUNT), side="right")
 
 
 @dataclass(frozen=True)
@@ -114,7 +113,7 @@ def _holds(points: Array, views: Sequence[PinnedView], reach: float, variance: f
     vertices = np.array(views[0].landmarks)
     pinned = [landmark for view in views for landmark in view.pins]
     apart = cdist(points[vertices], points[vertices[pinned]]) / reach  # (55, P)
-    is_on_chain = _CHAIN_OF_LANDMARK[:, None] == _CHAIN_OF_LANDMARK[pinned]
+    is_on_chain = CHAIN_OF_LANDMARK[:, None] == CHAIN_OF_LANDMARK[pinned]
     is_held = ~(is_on_chain & (apart < 1)).any(1)
     variances = variance * (1 + _LOOSENING * np.exp(-((apart.min(1) / _LOOSENING_SHARE) ** 2)))
     held = np.flatnonzero(is_held).repeat(3)

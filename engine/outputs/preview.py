@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from ..ear.ear import Ear
-from ..ear.landmarks import CHAINS
+from ..ear.landmarks import CHAIN_COLOURS, CHAINS
 from ..ear.window import CROP_SIZE, Window
 from ..geometry.arrays import Array, unit
 from ..geometry.camera import Pose, to_view, view_axes
@@ -16,7 +16,6 @@ from ..inputs.cropping import cut_crop
 
 _PANEL_SIZE = 384  # pixels
 _MARGIN = 1.1  # A panel shows this much more of the photo than the networks' crop does.
-_CHAIN_COLOURS = ("#3ddc68", "#3dd6f0", "#ffd83d", "#ff7ad9")
 _DOT_RADIUS = 2
 _CLAY = np.array([0.86, 0.86, 0.88])
 _BACKGROUND_GREY = 48
@@ -45,7 +44,7 @@ def preview(ear: Ear, photo: Image.Image) -> Image.Image:
 
 def _draw_landmarks(picture: Image.Image, landmarks: Array) -> None:
     draw = ImageDraw.Draw(picture)
-    for chain, colour in zip(CHAINS.values(), _CHAIN_COLOURS, strict=True):
+    for chain, colour in zip(CHAINS.values(), CHAIN_COLOURS, strict=True):
         draw.line(landmarks[chain].ravel().tolist(), colour)
         for point in landmarks[chain].tolist():
             draw.circle(point, _DOT_RADIUS, colour)

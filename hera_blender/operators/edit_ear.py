@@ -13,8 +13,8 @@ from ..properties import settings
 from ..scene import viewport
 from ..scene.controls import has_sliders, set_slider
 from ..scene.ear_photos import read_photo
-from ..scene.ear_state import EarState, active_ear, state_of
-from ..scene.objects import leave_edit_mode
+from ..scene.ear_state import LANDMARK_COUNT, EarState, active_ear, state_of
+from ..scene.objects import leave_edit_mode, make_active
 from ..scene.sliders import DETAIL_NAMES, SLIDER_COUNT, set_shape, set_values
 from .on_ear import OnActiveEar
 from .outcome import OperatorResult, tell
@@ -141,9 +141,29 @@ class HERA_OT_toggle_landmarks(OnActiveEar):
     changes_the_ear = False
 
     def act(self, context: bpy.types.Context, obj: bpy.types.Object, state: EarState) -> None:
-        from ..scene.landmark_rig import toggle_landmarks
+        from ..scene.landmark_rig import are_landmarks_shown, show_landmarks
 
-        toggle_landmarks(context, obj)
+        is_shown = not are_landmarks_shown(obj)
+        show_landmarks(context, obj, is_shown)
+        if not is_shown:
+            make_active(context, obj)  # One of them may have been the active object.
+
+
+class HERA_OT_select_landmark(OnActiveEar):
+    """Select this landmark's empty. Move it and click Refit, and the ear follows"""
+
+    bl_idname = "hera.select_landmark"
+    bl_label = "Select Landmark"
+    bl_options = {"UNDO", "INTERNAL"}
+    changes_the_ear = False
+
+    landmark: IntProperty(name="Landmark", min=0, max=LANDMARK_COUNT - 1)  # type: ignore[valid-type]
+
+    def act(self, context: bpy.types.Context, obj: bpy.types.Object, state: EarState) -> None:
+        from ..scene.landmark_rig import empties
+
+        if empty := empties(obj).get(self.landmark):
+            make_active(context, empty)
 
 
 class HERA_OT_mirror(OnActiveEar):

@@ -18,6 +18,7 @@ class HERA_PT_ear(OfActiveEar):
     bl_label = "Ear"
 
     def draw_ear(self, context: bpy.types.Context, obj: Any, state: EarState) -> None:
+        from ..scene.landmark_rig import are_landmarks_shown
         from ..scene.object_to_ear import shown_side
 
         layout = self.layout
@@ -28,7 +29,7 @@ class HERA_PT_ear(OfActiveEar):
             paragraph(layout, context, state.record["advice"], is_problem=True)
         row = layout.row(align=True)
         row.operator("hera.mirror", icon="MOD_MIRROR")
-        row.operator("hera.toggle_landmarks", text="Landmarks", icon="CURVE_PATH")
+        row.operator("hera.toggle_landmarks", text="Landmarks", icon="CURVE_PATH", depress=are_landmarks_shown(obj))
         if len(state.ears) > 1:
             column = layout.column(align=True)
             column.label(text="Also in this photo:")

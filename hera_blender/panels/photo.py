@@ -6,11 +6,22 @@ import bpy
 
 from .. import session
 from ..engine.inputs.suffixes import is_video
-from ..photos import selected_reference
+from ..photos import Photo, selected_reference
 from ..properties import settings
+from ..thumbnail import thumbnail_icon
 from .common import HeraPanel, paragraph
 
 _MOST_LISTED = 8  # of the further photos
+_THUMBNAIL_HEIGHT = 5  # in rows
+
+
+def _draw_thumbnail(layout: bpy.types.UILayout, reference: bpy.types.Object | None, path: str) -> None:
+    if reference:
+        icon: int | None = reference.data.preview_ensure().icon_id
+    else:
+        icon = thumbnail_icon(Photo.at(path).source) if path else None  # type: ignore[arg-type]
+    if icon is not None:
+        layout.template_icon(icon, scale=_THUMBNAIL_HEIGHT)
 
 
 class HERA_PT_photo(HeraPanel):
@@ -22,6 +33,7 @@ class HERA_PT_photo(HeraPanel):
         status = session.status
         reference = selected_reference(context)
         layout.prop(panel, "photo", text="", placeholder="Choose or drop a photo or video")
+        _draw_thumbnail(layout, reference, panel.photo)
         if reference:
             layout.label(text=f"Using {reference.data.name}", icon="IMAGE_REFERENCE")
         else:

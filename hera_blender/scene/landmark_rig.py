@@ -21,7 +21,7 @@ _EMPTY_SIZE_MM = 0.45
 
 
 def add_landmarks(obj: bpy.types.Object, vertices: Array, world_per_mm: float) -> None:
-    """`vertices` are the landmarks' present numbers in the mesh."""
+    """`vertices` are the landmarks' present numbers in the mesh. The empties start hidden, to leave the skin clear."""
     collection = obj.users_collection[0]
     carrier = _new_carrier(obj, vertices)
     collection.objects.link(carrier)
@@ -33,6 +33,7 @@ def add_landmarks(obj: bpy.types.Object, vertices: Array, world_per_mm: float) -
         empty.parent_type = "VERTEX"
         empty.parent_vertices = (landmark, 0, 0)
         collection.objects.link(empty)
+    show_landmarks(bpy.context, obj, is_shown=False)
 
 
 def seat_landmarks(obj: bpy.types.Object, vertices: Array, world_per_mm: float) -> None:
@@ -85,12 +86,15 @@ def empties(obj: bpy.types.Object) -> dict[int, bpy.types.Object]:
     return found
 
 
-def toggle_landmarks(context: bpy.types.Context, obj: bpy.types.Object) -> None:
-    """Hide them all if any is shown, and otherwise show them all."""
-    present = [empty for empty in empties(obj).values() if empty.name in context.view_layer.objects]
-    is_any_shown = not all(empty.hide_get() for empty in present)
-    for empty in present:
-        empty.hide_set(is_any_shown)
+def are_landmarks_shown(obj: bpy.types.Object) -> bool:
+    return any(empty.visible_get() for empty in empties(obj).values())
+
+
+def show_landmarks(context: bpy.types.Context, obj: bpy.types.Object, is_shown: bool) -> None:
+    context.view_layer.update()
+    for empty in empties(obj).values():
+        if empty.name in context.view_layer.objects:
+            empty.hide_set(not is_shown)
 
 
 def _new_carrier(obj: bpy.types.Object, vertices: Array) -> bpy.types.Object:

@@ -22,6 +22,7 @@ from .ear_photos import swatch_of
 from .ear_state import EarState, PhotoView, set_photo_image
 from .ear_to_object import add_skin, editable_object, link_to_scene, mesh_fields, name_for
 from .frames import model_to_object, scene_units_per_mm, unless_the_scenes
+from .free_place import free_head_centre
 from .material import skin_of, texture_of
 from .objects import mesh_of
 from .textures import baked_skin, set_skin
@@ -39,7 +40,7 @@ def add_ear(
     records: list[EarRecord] | None = None,
     index: int = 0,
 ) -> bpy.types.Object:
-    """Add an ear at true size, where it would sit on a head that is centred on the 3D cursor and faces -Y.
+    """Add an ear at true size, where it would sit on a head that faces -Y, at the 3D cursor or clear of what is there.
 
     Each view is a photo and the ear as it lies there. `records` are those of all the ears in the first photo, of which
     this is number `index`.
@@ -49,12 +50,13 @@ def add_ear(
     skin = baked_skin(views, finish) if finish.texture_size else None
     photo_views = [_photo_view(fitted, photo) for photo, fitted in views]
     state = _new_state(ear, per_mm, photo_views, records or [ear.to_record()], index)
+    head_centre = free_head_centre(context, per_mm)
 
     obj = editable_object(ear, name_for(ear.side), per_mm)
     material = add_skin(obj, ear, per_mm)
     if skin:
         set_skin(material, skin, per_mm)
-    obj.location = context.scene.cursor.location + Vector(per_mm * HEAD_TO_BLENDER @ canal_position(ear.side))
+    obj.location = head_centre + Vector(per_mm * HEAD_TO_BLENDER @ canal_position(ear.side))
     for number, (photo, _) in enumerate(views):
         set_photo_image(mesh_of(obj), number, photo.as_image())
     link_to_scene(context, obj, state)

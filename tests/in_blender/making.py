@@ -23,6 +23,7 @@ from helpers import (
     state,
     through_camera,
 )
+from mathutils import Vector
 
 
 def check_the_ear():
@@ -54,8 +55,25 @@ def check_sliders_and_resets():
     ear.modifiers.new("Decimate", "DECIMATE").ratio = 0.2
     hera.reset_shape(to="FIT")
     assert np.abs(landmarks(ear) - points).max() < 1e-6
-    hera.toggle_landmarks()
     assert not any(child.visible_get() for child in ear.children_recursive)
+    hera.toggle_landmarks()
+    assert sum(child.visible_get() for child in ear.children_recursive) == 55
+
+
+def check_a_new_ear_is_not_buried():
+    def corners(obj):
+        return np.array([obj.matrix_world @ Vector(corner) for corner in obj.bound_box])
+
+    bpy.ops.mesh.primitive_cube_add()
+    cube = active()
+    ear = reconstruct()
+    hera.mirror()
+    assert -1.2 < corners(ear)[:, 1].max() < -1
+    assert -1.2 < corners(active())[:, 1].max() < -1
+    cube.scale = (50, 50, 0)
+    assert 0 < corners(reconstruct())[:, 2].min() < 0.05, "it stands above a floor"
+    cube.hide_set(True)
+    assert reconstruct().location.yz.length == 0
 
 
 def check_units_and_known_height():
