@@ -88,6 +88,11 @@ def check_the_40_have_tooltips():
     assert keys(ear)["Shape 03"].value == 1.5
 
 
+def normals(ear):
+    shown = ear.evaluated_get(bpy.context.evaluated_depsgraph_get()).data
+    return np.array([vertex.normal for vertex in shown.vertices])
+
+
 def fbx_shapes(path):
     from io_scene_fbx import parse_fbx
 
@@ -109,10 +114,9 @@ def check_morph_targets_carry_normals():
     hera.export(filepath=str(SCRATCH / "ear.fbx"))
     shapes = fbx_shapes(SCRATCH / "ear.fbx")
     assert list(shapes) == names
-    before = np.array([vertex.normal for vertex in ear.data.vertices])
+    before = normals(ear)
     tip = shapes["Pointed Tip"]
     written = before[tip[b"Indexes"][0]] + np.reshape(tip[b"Normals"][0], (-1, 3))
     ear.hera.pointed_tip = 1
-    shown = ear.evaluated_get(bpy.context.evaluated_depsgraph_get()).data
-    cosines = (written * np.array([vertex.normal for vertex in shown.vertices])[tip[b"Indexes"][0]]).sum(1)
+    cosines = (written * normals(ear)[tip[b"Indexes"][0]]).sum(1)
     assert np.quantile(cosines, 0.05) > 0.98
