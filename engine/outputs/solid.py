@@ -11,7 +11,9 @@ from ..geometry.arrays import Array
 from ..geometry.camera import Side
 from ..geometry.loops import swept_areas
 from ..geometry.mesh import boundary_loops, triangulate
+from ..geometry.solids import Solid
 from ..geometry.stitching import fan, quad_strip
+from .cast import Cast
 
 Mesh = tuple[Array, Array]  # (V, 3) vertices and (T, 3) triangles
 _BASE_MM = 3.0  # under the ear's deepest point
@@ -22,6 +24,12 @@ def solid(ear: Ear) -> Mesh:
     """The ear, with its rim drawn straight down to a flat base."""
     vertices, triangles = _with_skirt(ear).closed()
     return _for_side(ear.side, vertices, triangles)
+
+
+def plain_cast(ear: Ear) -> Cast:
+    """The solid as a right ear, for a mould in parts. Its base is its back."""
+    vertices, triangles = _with_skirt(ear).closed()
+    return Cast(Solid(vertices, triangles), is_on_back=vertices[:, 2] == 0)
 
 
 def mould(ear: Ear) -> Mesh:
