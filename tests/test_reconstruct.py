@@ -16,9 +16,6 @@ from hera_engine.ear.untangling import folded_vertices, untangled
 from hera_engine.geometry.intersections import crossing_triangles
 from hera_engine.jobs.job import Job
 from hera_engine.jobs.worker.client import Worker
-from hera_engine.reconstruction import runtime
-from hera_engine.reconstruction.reconstructor import Reconstructor
-from hera_engine.reconstruction.settings import Settings
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image, ImageDraw, ImageFilter
@@ -82,16 +79,6 @@ def test_reconstruction_loads_no_training_library(sample):
     code = f"import sys, hera_engine; assert hera_engine.reconstruct({str(sample)!r}); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert {"torch", "bpy", "embreex", "cv2"}.isdisjoint(loaded)
-
-
-@pytest.mark.filterwarnings("ignore:Specified provider")
-def test_the_cpu_takes_over_from_a_gpu_that_fails(photo, monkeypatch):
-    monkeypatch.setattr(runtime, "_find_gpu", lambda **_: runtime._Gpu("CUDA", "CUDAExecutionProvider"))
-    reconstructor = Reconstructor()
-    assert len(reconstructor.every_ear(photo, Settings())) == 1
-    assert reconstructor.device == "CPU, after the GPU failed"
-    with pytest.raises(HeraError, match="could not run on the GPU"):
-        Reconstructor(device="gpu")
 
 
 def test_the_worker_survives_a_bad_photo_and_is_replaced_when_it_dies(model, sample, sample_ear):

@@ -28,7 +28,10 @@ class Pool(Protocol):
 
 
 class LocalPool:
-    """Each job takes a thread, which borrows an idle worker process and waits for it."""
+    """Each job takes a thread, which borrows an idle worker process and waits for it.
+
+    The first worker owns the GPU. The others run on the CPU, since each would pay for the GPU's start-up and memory.
+    """
 
     def __init__(self, size: int) -> None:
         self.size = size
@@ -48,10 +51,9 @@ class LocalPool:
             worker.stop()
 
     def _run(self, job: Job) -> Result:
-        # A driver that has crashed one worker would crash the others too.
-        if any(worker.has_ever_crashed for worker in self._workers):
-            job = job.after_a_crash()
         worker = self._idle.get()
+        if worker is not self._workers[0]:
+            job = replace(job, device="cpu")
         try:
             return worker(job)
         except HeraError as error:

@@ -13,14 +13,14 @@ from onnx import helper, numpy_helper
 from torch import nn
 
 from ...files import replacing
-from ...reconstruction.runtime import NETWORK_FORMAT_VERSION
+from ...reconstruction.sessions import NETWORK_FORMAT_VERSION
 
 _HALF_SUFFIX = ".half"
 _BYTES_SUFFIX = ".bytes"
 _SCALES_SUFFIX = ".scales"
 # Smaller tensors are left as they are.
 _FEWEST_IN_HALVES = 1024
-_FEWEST_IN_BYTES = 250_000
+_FEWEST_IN_BYTES = 30_000
 
 
 def export(

@@ -1,4 +1,4 @@
-"""A message down a worker's pipes is a line of JSON, followed by the raw bytes that it refers to.
+"""A message down a child process's pipes is a line of JSON, followed by the raw bytes that it refers to.
 
 Pickles would not do, since the engine's package has another name inside Blender.
 """

@@ -1,4 +1,4 @@
-"""Keeps the end of what a worker prints, to say why it died. On Windows it has no console to print to."""
+"""Keeps the end of what a child process prints, to say why it died. On Windows it has no console to print to."""
 
 import signal
 import subprocess
