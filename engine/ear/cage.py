@@ -69,6 +69,23 @@ class Cage:
         return (on_inner_edges // 3).reshape(-1, 2)
 
     @cached_property
+    def patch_vertices(self) -> Array:
+        """The (F, P) vertices of the ear that each of the cage's faces has become."""
+        corners = np.sort(self.fine_triangles.reshape(len(self.faces), -1), axis=1)
+        is_new = np.diff(corners, axis=1, prepend=-1) > 0
+        return np.take_along_axis(corners, np.argsort(~is_new, axis=1)[:, : is_new.sum(1).max()], axis=1)
+
+    @cached_property
+    def are_near_faces(self) -> Array:
+        """(F, F): whether two faces share a vertex, or both share one with a third."""
+        from scipy import sparse
+
+        numbers = np.arange(len(self.faces)).repeat(self.faces.shape[1])
+        incidence = sparse.csr_array((np.ones(self.faces.size, bool), (numbers, self.faces.ravel())))
+        adjacency = incidence @ incidence.T
+        return (adjacency @ adjacency).toarray()
+
+    @cached_property
     def average(self) -> csr_array:
         """The (C, C) matrix that replaces each vertex by the mean of its neighbours."""
         from ..geometry.subdivision import neighbour_average

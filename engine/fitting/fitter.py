@@ -7,7 +7,7 @@ It minimises, by Gauss-Newton steps,
 `evidence` says what a view can hold, `linearisation` gives its derivatives, and `normal_equations` adds the views up.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +17,7 @@ from ..ear.linear_basis import LinearBasis
 from ..geometry.arrays import Array
 from ..geometry.camera import Pose
 from ..geometry.gaussian import Gaussian
+from ..geometry.linear_algebra import solve
 from .evidence import Evidence
 from .linearisation import POSE_UNKNOWNS
 from .normal_equations import Problem
@@ -41,13 +42,19 @@ def fit_together(
     starts: Sequence[Fit],
     steps: int = 5,
     prior: Gaussian | None = None,
+    redrawn: Callable[[list[Fit]], Sequence[Evidence]] | None = None,
 ) -> list[Fit]:
-    """A fit for each view, all of one shape. Its `prior` is by default the model's own."""
+    """A fit for each view, all of one shape. Its `prior` is by default the model's own.
+
+    If the evidence depends on the fit, `redrawn` gives it anew for each further step, on the same points and lines.
+    """
     problem = Problem(basis, views)
     poses = np.array([start.pose for start in starts], float)
     shape = np.mean([start.shape for start in starts], 0)
     prior = prior or Gaussian.about(np.zeros(len(shape)))
-    for _ in range(steps):
+    for step in range(steps):
+        if step and redrawn:
+            problem.reweigh(redrawn([Fit(Pose(*pose), shape) for pose in poses.tolist()]))
         system = problem.reduced([Pose(*pose) for pose in poses], shape)
         descent = system.descent + prior.pull - prior.information @ shape
         shape_change = _solve_within_limits(system.hessian + prior.information, descent, shape)
@@ -73,7 +80,7 @@ def _solve_within_limits(hessian: Array, descent: Array, shape: Array) -> Array:
     is_free = np.ones(len(shape), bool)
     while True:
         remaining = descent - hessian @ change
-        change[is_free] += np.linalg.solve(hessian[is_free][:, is_free], remaining[is_free])
+        change[is_free] += solve(hessian[is_free][:, is_free], remaining[is_free])
         is_beyond = is_free & (np.abs(shape + change) > SHAPE_LIMIT)
         if not is_beyond.any():
             return change

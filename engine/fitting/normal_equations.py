@@ -12,8 +12,11 @@ import numpy as np
 from ..ear.linear_basis import LinearBasis
 from ..geometry.arrays import Array, group_sums
 from ..geometry.camera import Pose
+from ..geometry.linear_algebra import gram, product
 from .evidence import Evidence
 from .linearisation import Rows, linearised
+
+_RIDGE = 1e-12  # of its trace, so that an information matrix of low rank has a root
 
 
 class ReducedSystem(NamedTuple):
@@ -56,15 +59,24 @@ class _Vectors:
     def on_modes(self, views: list[Rows]) -> tuple[Array, Array]:
         """The (K, K) block of the shape, and each view's (VIEW_UNKNOWNS + 1, K) rows against the shape."""
         count = len(self._mean)
-        information = np.zeros((count, 3, 3), self._modes.dtype)
-        couplings = []
-        for rows, used in zip(views, self._used, strict=True):
-            transposed = rows.by_position.swapaxes(1, 2)
-            information += group_sums(transposed @ rows.by_position, used, count)
-            couplings.append(group_sums(transposed @ rows.own, used, count).reshape(3 * count, rows.own.shape[2]).T)
-        block = self._flat_modes.T @ (information @ self._modes).reshape(self._flat_modes.shape)
-        against_shape = np.concatenate(couplings, dtype=self._modes.dtype) @ self._flat_modes
+        couplings = [
+            group_sums(rows.by_position.swapaxes(1, 2) @ rows.own, used, count).reshape(3 * count, rows.own.shape[2]).T
+            for rows, used in zip(views, self._used, strict=True)
+        ]
+        against_shape = product(np.concatenate(couplings, dtype=self._modes.dtype), self._flat_modes)
+        by_shape = self._root_information(views).astype(self._modes.dtype) @ self._modes  # (U, R, K)
+        block = gram(by_shape.reshape(-1, by_shape.shape[2]))
         return block.astype(float), np.array(np.split(against_shape, len(views)), float)
+
+    def _root_information(self, views: list[Rows]) -> Array:
+        """The (U, R, 3) rows that say as much of each vector as all the views' rows do together."""
+        numbers = np.concatenate(self._used)
+        rows = np.concatenate([each.by_position for each in views])
+        if len(numbers) == len(self._mean):  # Each is seen only once.
+            return rows[np.argsort(numbers)]
+        information = group_sums(rows.swapaxes(1, 2) @ rows, numbers, len(self._mean))
+        ridges = _RIDGE * (1 + np.trace(information, axis1=1, axis2=2))[:, None, None] * np.eye(3)
+        return np.linalg.cholesky(information + ridges).swapaxes(1, 2)
 
 
 class Problem:
@@ -72,6 +84,10 @@ class Problem:
         self._views = views
         self._points = _Vectors.points(basis, views)
         self._lines = _Vectors.lines(basis, views)
+
+    def reweigh(self, views: Sequence[Evidence]) -> None:
+        """Take new evidence on the same points and lines. Gathering their modes again would take as long as a step."""
+        self._views = views
 
     def reduced(self, poses: Sequence[Pose], shape: Array) -> ReducedSystem:
         """Eliminate each view's own unknowns by their Schur complement.

@@ -1,11 +1,13 @@
 """Filters and sampling for (H, W, C) float pictures."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
 from PIL import Image
 
 from .arrays import Array, single
+from .linear_algebra import product
 
 _KERNEL_REACH = 5  # standard deviations
 # `spread` falls back on a series of ever wider and fainter blurs, and last on the picture's mean.
@@ -18,8 +20,22 @@ _WEIGHT_OF_MEAN = 1e-6
 def blurred(image: Array, sigma: float) -> Array:
     """Blur by a Gaussian of `sigma` pixels, as two matrix products."""
     height, width, _ = image.shape
-    channels = np.ascontiguousarray(image.transpose(2, 0, 1), np.float32)
-    return (_blur_matrix(height, sigma) @ channels @ _blur_matrix(width, sigma).T).transpose(1, 2, 0)
+    along_rows = product(_planes(image).reshape(-1, width), _blur_matrix(width, sigma).T).reshape(-1, height, width)
+    return from_planes([product(_blur_matrix(height, sigma), plane) for plane in along_rows])
+
+
+def from_planes(planes: Sequence[Array]) -> Array:
+    """Make (H, W) planes the channels of a picture. They stay apart in memory, where arithmetic is much faster."""
+    return (planes[0][None] if len(planes) == 1 else np.stack(planes)).transpose(1, 2, 0)
+
+
+def stacked(*images: Array) -> Array:
+    """Put some pictures' channels together, as planes."""
+    return np.concatenate([image.transpose(2, 0, 1) for image in images]).transpose(1, 2, 0)
+
+
+def _planes(image: Array) -> Array:
+    return np.ascontiguousarray(image.transpose(2, 0, 1), np.float32)
 
 
 @lru_cache(maxsize=32)
@@ -35,7 +51,7 @@ def spread(values: Array, weights: Array, sigma: float) -> Array:
 
     Where the weights give out, the average reaches ever farther, so holes are filled.
     """
-    full = np.dstack([values * weights, weights])
+    full = stacked(values * weights, weights)
     # Each blur is done no finer than it needs, for the sake of Blenders that have only a slow BLAS.
     half = resized(full, len(full) // 2)
     quarter = resized(half, len(half) // 2)
@@ -59,8 +75,24 @@ def dilated(image: Array, reach: int) -> Array:
 
 def resized(image: Array, size: int) -> Array:
     """Resample bilinearly to (size, size, C)."""
-    channels = (Image.fromarray(np.ascontiguousarray(each, np.float32)) for each in image.transpose(2, 0, 1))
-    return np.dstack([np.asarray(each.resize((size, size), Image.Resampling.BILINEAR)) for each in channels])
+    if image.shape[:2] == (size, size):
+        return single(image)
+    if size > max(image.shape[:2]):
+        widened = _with_more_rows(_planes(image.swapaxes(0, 1)), size)
+        return _with_more_rows(np.ascontiguousarray(widened.swapaxes(1, 2)), size).transpose(1, 2, 0)
+    planes = (Image.fromarray(each).resize((size, size), Image.Resampling.BILINEAR) for each in _planes(image))
+    return from_planes([np.array(each) for each in planes])
+
+
+def _with_more_rows(planes: Array, count: int) -> Array:
+    """Interpolate (C, H, W) planes to (C, count, W). Whole rows at a time, this is three times as fast as Pillow."""
+    height = planes.shape[1]
+    places = np.clip((np.arange(count) + 0.5) * height / count - 0.5, 0, height - 1)
+    above = places.astype(int)
+    rows = np.diff(planes, axis=1, append=planes[:, -1:]).take(above, axis=1)
+    rows *= single(places - above)[:, None]
+    rows += planes.take(above, axis=1)
+    return rows
 
 
 def sampled(image: Array, places: Array) -> Array:

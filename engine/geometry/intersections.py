@@ -11,7 +11,9 @@ _SIZE_BANDS = 6
 def crossing_triangles(vertices: Array, triangles: Array) -> Array:
     """The (N, 2) pairs of triangles that share no vertex and cut through each other."""
     corners = vertices[triangles].astype(np.float64)  # (T, 3, 3)
-    first, second = _nearby_pairs(corners).T
+    centres = corners.mean(1)
+    radii = np.linalg.norm(corners - centres[:, None], axis=2).max(1)
+    first, second = touching_spheres(centres, radii).T
     low = corners.min(1)
     high = corners.max(1)
     for axis in range(3):
@@ -25,17 +27,15 @@ def crossing_triangles(vertices: Array, triangles: Array) -> Array:
     return np.stack([first[do_cross], second[do_cross]], axis=1)
 
 
-def _nearby_pairs(corners: Array) -> Array:
-    """The (N, 2) pairs of triangles whose bounding spheres may touch.
+def touching_spheres(centres: Array, radii: Array) -> Array:
+    """The (N, 2) pairs of spheres that may touch.
 
-    The triangles are searched in bands of like size, so that a few large ones do not widen the search for all.
+    They are searched in bands of like size, so that a few large ones do not widen the search for all.
     """
-    centres = corners.mean(1)
-    radii = np.linalg.norm(corners - centres[:, None], axis=2).max(1)
     bands = [band for band in np.array_split(np.argsort(radii), _SIZE_BANDS) if len(band)]
     trees = [cKDTree(centres[band]) for band in bands]
     reaches = [radii[band[-1]] for band in bands]
-    pairs = []
+    pairs = [np.zeros((0, 2), int)]
     for index, (band, tree, reach) in enumerate(zip(bands, trees, reaches, strict=True)):
         pairs.append(band[tree.query_pairs(2 * reach, output_type="ndarray")])
         for smaller in range(index):

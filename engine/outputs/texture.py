@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from PIL import Image
 
 from ..ear.ear import Ear
-from ..geometry.images import resized
+from ..geometry.images import from_planes, resized
 from .baking.grain import grain_of
 from .baking.grid import GRID_SIZE, TextureGrid, from_log, to_picture
 from .baking.mosaic import mosaic_of
@@ -32,7 +32,9 @@ def bake(
     heights = heights_of(grain, pigment, hairs)
 
     broad = evenness * pigment.broad + (1 - evenness) * mosaic.colours
-    colours = resized(broad, len(grain)) + grain * (evenness * pigment.spot_colour)
+    colours = resized(broad, len(grain)) + from_planes(
+        [evenness * each * grain[..., 0] for each in pigment.spot_colour]
+    )
     if evenness < 1:
         colours += (1 - evenness) * mosaic.fine
     return Skin(

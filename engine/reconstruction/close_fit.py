@@ -111,17 +111,17 @@ def fit_to_maps(
     shares: Array | None = None,
 ) -> list[Fit]:
     """`shares` says how much each photo's maps count."""
-    shares = np.full(len(mapped), _USUAL_SHARE) if shares is None else shares
-    basis = model.full_basis
-    fits = list(starts)
-    for _ in range(steps):
-        # The cells' weights depend on how far they are missed, so the evidence is drawn up anew for each step.
-        surface = basis.at(fits[0].shape)
-        views = [
-            each.evidence(surface, fitted.pose, share) for each, fitted, share in zip(mapped, fits, shares, strict=True)
+    counted = np.full(len(mapped), _USUAL_SHARE) if shares is None else shares
+
+    def evidence_at(fits: Sequence[Fit]) -> list[Evidence]:
+        """The cells' weights depend on how far they are missed."""
+        surface = model.cage.subdivided(model.cage.points(fits[0].shape))
+        return [
+            each.evidence(surface, fitted.pose, share)
+            for each, fitted, share in zip(mapped, fits, counted, strict=True)
         ]
-        fits = fit_together(basis, views, fits, steps=1, prior=prior)
-    return fits
+
+    return fit_together(model.full_basis, evidence_at(starts), starts, steps, prior, redrawn=evidence_at)
 
 
 def as_sliders_and_detail(model: EarModel, estimate: ShapeEstimate) -> ShapeEstimate:

@@ -6,7 +6,7 @@ Folds, their shadows and highlights, creases and hairs all run along lines. Frec
 import numpy as np
 
 from ...geometry.arrays import Array, single
-from ...geometry.images import blurred, sampled
+from ...geometry.images import blurred, from_planes, sampled
 
 _ORIENTATION_SIGMA = 4.0  # cells
 _STEP = 2.0  # cells
@@ -16,12 +16,12 @@ _STEPS_EACH_WAY = 4
 def structure_tensor(image: Array) -> Array:
     """Return (H, W, 3): each squared gradient of a (H, W, 1) image, and that square as a vector at twice its angle."""
     down, across = np.gradient(image[..., 0])
-    return np.dstack([across**2 + down**2, across**2 - down**2, 2 * across * down])
+    return from_planes([across**2 + down**2, across**2 - down**2, 2 * across * down])
 
 
 def along_lines(image: Array, cells: Array) -> Array:
     """Replace these (N,) cells of a (G, G, 1) image by its median along the line through each. Spots vanish."""
-    _, cosine, sine = blurred(structure_tensor(image), _ORIENTATION_SIGMA).reshape(-1, 3).T
+    _, cosine, sine = blurred(structure_tensor(image), _ORIENTATION_SIGMA).transpose(2, 0, 1).reshape(3, -1)
     angle = np.arctan2(sine, cosine) / 2
     tangents = single(_STEP * np.c_[-np.sin(angle), np.cos(angle)])  # (G * G, 2), each of either sign
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ...geometry.arrays import Array, single, smoothstep, unit
-from ...geometry.images import blurred, resized
+from ...geometry.images import blurred, resized, stacked
 from .folds import structure_tensor
 from .grid import GRID_SIZE, TextureGrid
 from .mosaic import Mosaic
@@ -32,7 +32,7 @@ def grain_of(mosaic: Mosaic, pigment: Pigment, grid: TextureGrid) -> tuple[Array
 
     copies = _copies(np.maximum(seen, -_STRONGEST_COPY * usual), clarity, grid)
     # The squares of the two shares sum to 1, so the grain is as strong at the border as on either side.
-    shares = resized(np.dstack([kept, np.sqrt(np.maximum(1 - kept**2, 0))]), size)
+    shares = resized(stacked(kept, np.sqrt(np.maximum(1 - kept**2, 0))), size)
     return shares[..., :1] * seen + shares[..., 1:] * copies, hairs
 
 

@@ -5,7 +5,7 @@ from functools import reduce
 import numpy as np
 
 from ...geometry.arrays import Array, smoothstep
-from ...geometry.images import blurred
+from ...geometry.images import blurred, stacked
 from .grid import GREEN
 from .mosaic import Mosaic
 from .shading import Shading
@@ -27,7 +27,7 @@ def moles_of(mosaic: Mosaic, shading: Shading) -> Array:
     colours = blurred(mosaic.colours, 0.8)
     in_the_open = smoothstep(*_OPENNESS, shading.openness)
     out_of_crevices = smoothstep(*_CREVICE_OPENNESS, shading.openness)
-    layers = np.dstack([colours, colours[..., GREEN, None] - shading.light])
+    layers = stacked(colours, colours[..., GREEN, None] - shading.light)
     is_amid_seen = mosaic.trust * smoothstep(*_SEEN_NEARBY, blurred(mosaic.trust, _REACHES[0] / 2))
     moles = np.zeros_like(colours)
     for reach in _REACHES:
@@ -41,14 +41,14 @@ def moles_of(mosaic: Mosaic, shading: Shading) -> Array:
         is_dark = smoothstep(*_DARK_DEPTH, np.minimum(green, unexplained)) * in_the_open
         stands_alone = smoothstep(*_DEPTH_OVER_UNEVENNESS, green / (unevenness + 1e-3))
         is_mole = np.maximum(is_brown * out_of_crevices, is_dark) * stands_alone * is_amid_seen
-        moles = np.minimum(moles, -is_mole * np.dstack([red, green, blue]))
+        moles = np.minimum(moles, -is_mole * stacked(red, green, blue))
     return moles
 
 
 def _ring(image: Array, reach: int) -> list[Array]:
     """Shift the image so that each cell holds, in turn, each of those on a circle round it."""
     size = len(image)
-    padded = np.pad(image, ((reach, reach), (reach, reach), (0, 0)), "edge")
+    padded = np.pad(image.transpose(2, 0, 1), ((0, 0), (reach, reach), (reach, reach)), "edge").transpose(1, 2, 0)
     angles = np.arange(2 * _DIRECTIONS) * np.pi / _DIRECTIONS
     corners = reach + np.round(reach * np.c_[np.sin(angles), np.cos(angles)]).astype(int)
     return [padded[top : top + size, left : left + size] for top, left in corners]

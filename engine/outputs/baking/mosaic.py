@@ -8,8 +8,8 @@ from PIL import Image
 
 from ...ear.ear import Ear
 from ...geometry.arrays import Array, single
-from ...geometry.images import resized, sampled, spread
-from .grid import GREEN, TextureGrid
+from ...geometry.images import resized, sampled, spread, stacked
+from .grid import GREEN, TextureGrid, to_log
 from .projection import Projection, project_photo
 
 # Widths of Gaussian blurs, in cells of the grid.
@@ -74,8 +74,9 @@ def _gains(projections: list[Projection]) -> list[Array]:
 
 def _add_fine_detail(fine: Array, projection: Projection, weights: Array) -> None:
     """Add what a photo has beyond its cells' colours, times its (G, G, 1) weights, to the (S, S, 1) texels."""
-    at_cells = np.dstack([weights, projection.places, projection.colours[..., GREEN]])
-    at_texels = resized(at_cells, len(fine)).reshape(-1, 4)
-    shown = np.flatnonzero(at_texels[:, 0] > _LEAST_WEIGHT)
-    shown_weights, places, coarse = np.split(at_texels.take(shown, axis=0), [1, 3], axis=1)
-    fine.reshape(-1, 1)[shown] += shown_weights * (sampled(projection.crop, places) - coarse)
+    at_texels = resized(stacked(weights, projection.places, projection.colours[..., GREEN, None]), len(fine))
+    planes = at_texels.transpose(2, 0, 1).reshape(4, -1)
+    shown = np.flatnonzero(planes[0] > _LEAST_WEIGHT)
+    shown_weights, x, y, coarse = planes.take(shown, axis=1)
+    green = sampled(projection.crop, np.stack([x, y]).T)[:, 0]
+    fine.ravel()[shown] += shown_weights * (to_log(green / 255) - coarse)

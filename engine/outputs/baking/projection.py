@@ -14,14 +14,14 @@ from ...ear.ear import Ear
 from ...ear.window import CROP_SIZE, Window
 from ...geometry.arrays import Array, ramp, single, smoothstep
 from ...geometry.camera import to_view, view_axes
-from ...geometry.images import blurred, dilated, resized, sampled
+from ...geometry.images import blurred, dilated, sampled, stacked
 from ...geometry.mesh import vertex_normals
 from ...geometry.raster import rasterise
 from ...inputs.cropping import cut_crop
 from .foreign import likeness_to_skin
 from .grid import GREEN, GRID_SIZE, TextureGrid, to_log
 
-_OVERSAMPLING = 2  # crop pixels for each of the photo's
+_OVERSAMPLING = 1.5  # crop pixels for each of the photo's
 _COLOUR_CROP_SIZE = 320  # pixels, each about as large as a cell
 _FACING = (0.15, 0.5)  # the cosine between the normal and the line of sight
 _PHOTO_BORDER = 2  # pixels
@@ -47,7 +47,7 @@ _NEAR_COVERED = (0.75, 0.5)  # the height of a bump on the nearest covered verte
 class Projection:
     """One photo, as the cells of the grid see it."""
 
-    crop: Array  # (S, S, 1) the green of the ear's surroundings, with all the detail that the texture can hold
+    crop: Array  # (S, S, 1) the green bytes of the ear's surroundings, with all the detail that the texture can hold
     places: Array  # (G, G, 2) in that crop's pixels
     colours: Array  # (G, G, 3)
     weights: Array  # (G, G, 1) from 0 to 1
@@ -58,7 +58,7 @@ class Projection:
 def project_photo(photo: Image.Image, ear: Ear, grid: TextureGrid, texture_size: int) -> Projection:
     window = Window.around(ear.landmarks, ear.side)
     crop_size = int(np.clip(_OVERSAMPLING * CROP_SIZE * window.zoom, GRID_SIZE, max(GRID_SIZE, texture_size)))
-    crop = to_log(cut_crop(photo, window, crop_size) / np.float32(255))
+    crop = cut_crop(photo, window, crop_size)
 
     # From here on, the view frame is that of the crop at G x G pixels.
     pose = window.pose_to_crop(ear.pose)
@@ -66,16 +66,17 @@ def project_photo(photo: Image.Image, ear: Ear, grid: TextureGrid, texture_size:
     pixels_per_mesh_mm = pose.scale * ear.size * GRID_SIZE / CROP_SIZE
     facing = vertex_normals(ear.surface, ear.mesh.triangles) @ view_axes(pose.azimuth, pose.elevation)[2]
     at_vertices = single(np.c_[in_view, _vertex_weights(ear, facing, photo.size), facing])
-    places, depths, weights, facing = np.split(grid.cells.image(grid.cells.interpolate(at_vertices)), [2, 3, 4], axis=2)
+    places, depths, weights, facing = np.split(grid.at_cells(at_vertices), [2, 3, 4], axis=2)
 
     gaps = _depth_gaps(in_view, ear.mesh.triangles, places, depths)
-    weights = weights * smoothstep(*_DEPTH_GAP_MM, gaps / pixels_per_mesh_mm)
-    colours = sampled(resized(crop, _COLOUR_CROP_SIZE), places * (_COLOUR_CROP_SIZE / GRID_SIZE))
+    weights = grid.on_ear * weights * smoothstep(*_DEPTH_GAP_MM, gaps / pixels_per_mesh_mm)
+    small_crop = Image.fromarray(crop).resize((_COLOUR_CROP_SIZE,) * 2, Image.Resampling.BILINEAR)
+    colours = to_log(stacked(sampled(np.asarray(small_crop), places * (_COLOUR_CROP_SIZE / GRID_SIZE))) / 255)
     weights = weights * likeness_to_skin(colours, grid.model_colours, weights)
     # The weights fade inwards from each border, and never outwards.
     weights = np.minimum(weights, smoothstep(*_EROSION, blurred(weights, _EROSION_SIGMA)))
     return Projection(
-        crop=np.ascontiguousarray(crop[..., GREEN, None]),
+        crop=crop[..., GREEN, None],
         places=places * (crop_size / GRID_SIZE),
         colours=colours,
         weights=single(weights),

@@ -6,7 +6,7 @@ import numpy as np
 from PIL import Image
 
 from ...geometry.arrays import Array, single, smoothstep
-from ...geometry.images import blurred, resized
+from ...geometry.images import blurred, from_planes, resized
 from .grid import GRID_SIZE, to_picture
 from .pigment import Pigment
 
@@ -41,7 +41,7 @@ def normal_map(heights: Array) -> Image.Image:
     down, across = np.gradient(heights[..., 0], np.float32(_CELL_MM * GRID_SIZE / len(heights)))
     outwards = 1 / np.sqrt(1 + across**2 + down**2)
     # Rows run down, against v.
-    return to_picture(0.5 + 0.5 * np.dstack([-across * outwards, down * outwards, outwards]))
+    return to_picture(0.5 + 0.5 * from_planes([-across * outwards, down * outwards, outwards]))
 
 
 def roughness_map(heights: Array, pigment: Pigment, openness: Array) -> Image.Image:
@@ -49,7 +49,7 @@ def roughness_map(heights: Array, pigment: Pigment, openness: Array) -> Image.Im
     size = min(len(heights), _LARGEST_ROUGHNESS_MAP)
     shone = smoothstep(*_GLOSS, blurred(pigment.gloss, 5.0))
     broad = _ROUGHNESS - _OILINESS * (1 - blurred(openness, 3.0).clip(0, 1)) - _GLOSS_SMOOTHING * shone
-    return to_picture((resized(broad, size) - _ROUGHENING * resized(heights, size))[..., 0])
+    return to_picture(resized(broad, size) - _ROUGHENING * resized(heights, size))
 
 
 def _softly_limited(values: Array, limit: float) -> Array:

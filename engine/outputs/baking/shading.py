@@ -11,6 +11,7 @@ import numpy as np
 from ...geometry.arrays import Array, single
 from ...geometry.images import blurred, resized
 from ...geometry.least_squares import non_negative_least_squares
+from ...geometry.linear_algebra import product
 from .grid import GAMMA, GRID_SIZE, RED, TextureGrid
 from .mosaic import Mosaic
 from .sites import LAMP_DIRECTIONS, Sites
@@ -57,7 +58,7 @@ def _lamp_strengths(transfer: Array, lightness: Array, trust: Array) -> Array:
     weights = trust / (lightness + 0.3) ** 2
     for _ in range(_ROUNDS):
         weighted = transfer.T * single(weights / (weights.sum() + 1e-6))
-        normal_matrix = weighted @ transfer + _LAMP_PRIOR * np.eye(len(weighted))
+        normal_matrix = product(weighted, transfer) + _LAMP_PRIOR * np.eye(len(weighted))
         strengths = single(non_negative_least_squares(normal_matrix, weighted @ lightness))
         predicted = transfer @ strengths + _DARKEST_SHADE
         misses = np.log(lightness / predicted)
