@@ -12,7 +12,7 @@ from scipy.sparse.csgraph import dijkstra
 from scipy.sparse.linalg import spsolve
 from scipy.spatial import cKDTree
 
-from ..geometry.arrays import Array, smoothstep, unit
+from ..geometry.arrays import Array, row_dots, smoothstep, unit
 from ..geometry.mesh import vertex_normals
 from ..geometry.planes import fit_height_plane
 from ..geometry.smoothing import blurred
@@ -23,6 +23,11 @@ from .mesh import EarMesh
 _BLUR_MM = 1.1  # enough to hide the steps along a part's border
 _SHORTEST_EDGE_MM = 1e-3
 _TOE = 0.6  # Below about this weight, a swelling eases into the skin round it.
+_LARGEST_BALL_MM = 3.0
+_SHRINKING_ROUNDS = 2
+_ROUGHNESS_MM = 0.4  # Lesser bumps do not stop a ball.
+_SHARE_OF_ROOM = 0.55
+_SPREADING_ROUNDS = 4
 _CONCHA_BACK = slice(44, 48)  # landmarks
 
 
@@ -101,6 +106,29 @@ class Anatomy:
         """A (V,) weight that falls from 1 at a point to 0 at `radius` mm."""
         return smoothstep(radius, 0, np.linalg.norm(self.points - point, axis=1))
 
+    def within_room(self, moves: Array) -> Array:
+        """Weaken (V, 3) moves of the skin where the ear is too thin, or a groove too narrow, to take them."""
+        depths = np.abs(row_dots(moves, self.normals))
+        excess = 1 - _SHARE_OF_ROOM * self._room / np.maximum(depths, _SHARE_OF_ROOM * self._room)
+        spread = excess
+        for _ in range(_SPREADING_ROUNDS):
+            spread = self.smoothed(np.maximum(spread, excess))
+        return moves * (1 - spread[:, None])
+
+    @cached_property
+    def _room(self) -> Array:
+        """The (V,) radius of the largest ball that fits against the skin on both sides, by Ma's shrinking balls."""
+        tree = cKDTree(self.points)
+        radii = np.full(len(self.points), _LARGEST_BALL_MM)
+        for towards_centre in (self.normals, -self.normals) * _SHRINKING_ROUNDS:
+            _, nearest = tree.query(self.points + radii[:, None] * towards_centre)
+            chords = self.points[nearest] - self.points
+            heights = row_dots(chords, towards_centre)
+            is_touched = heights > _ROUGHNESS_MM
+            touching = row_dots(chords, chords)[is_touched] / (2 * heights[is_touched])
+            radii[is_touched] = np.minimum(radii[is_touched], touching)
+        return radii
+
     @cached_property
     def normals(self) -> Array:
         return unit(self.smoothed(vertex_normals(self.points, self.mesh.triangles)))
@@ -136,7 +164,7 @@ class Anatomy:
         """The (V,) way round the ear, as the fractional number of the outer rim's landmark in that direction."""
         angles = np.arctan2(self.from_middle @ self.up, -self.from_middle @ self.backward) % (2 * np.pi)
         of_landmarks = np.maximum.accumulate(np.unwrap(angles[self.mesh.landmarks[CHAINS["outer rim"]]]))
-        return self.smoothed(np.interp(angles, of_landmarks, np.arange(len(of_landmarks))))
+        return np.interp(angles, of_landmarks, np.arange(len(of_landmarks)))
 
     def on_outline(self, values: Array) -> Array:
         """Give each vertex the outer rim's share of (V,) values, at its own bearing."""
@@ -145,7 +173,7 @@ class Anatomy:
 
     def sector(self, rising: tuple[float, float], falling: tuple[float, float]) -> Array:
         """A (V,) weight that rises between two bearings, and falls between two more."""
-        return smoothstep(*rising, self.bearing) * smoothstep(falling[1], falling[0], self.bearing)
+        return self.smoothed(smoothstep(*rising, self.bearing) * smoothstep(falling[1], falling[0], self.bearing))
 
     def over_head(self, points: Array) -> Array:
         """The heights of (N, 3) points over the plane of the skin round the ear."""

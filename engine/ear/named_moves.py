@@ -48,7 +48,7 @@ def _protrusion(ear: Anatomy, parts: Parts) -> Array:
     on_plate = ear.points - _along(_OUT, (ear.points - ear.landmarks[:20].mean(0)) @ ear.facing / ear.facing[2])
     plate_heights = 2 + _soft_positive(ear.over_head(on_plate) - 2, softness=3)
     lift = 0.46 * plate_heights * np.tanh(1.3 * heights / plate_heights)
-    return _along(_OUT + 0.35 * _FORWARD, lift * ear.clear_of_the_rest(parts, ramp=4))
+    return _along(_OUT + 0.35 * _FORWARD, lift * ear.clear_of_the_rest(parts, ramp=6))
 
 
 def _width(ear: Anatomy, parts: Parts) -> Array:
@@ -58,28 +58,28 @@ def _width(ear: Anatomy, parts: Parts) -> Array:
 
 def _pointed_tip(ear: Anatomy, parts: Parts) -> Array:
     """The outline is drawn out to a peak. The helix rides on it, and the plate inside stretches."""
-    tip = ear.landmarks[4:6].mean(0)
-    direction = unit(0.8 * ear.up + 0.55 * ear.backward + 0.12 * ear.facing)
+    tip = (2 * ear.landmarks[4] + ear.landmarks[5]) / 3
+    direction = unit(0.92 * ear.up + 0.38 * ear.backward + 0.12 * ear.facing)
     across = (ear.points - tip) @ unit(np.cross(ear.facing, direction))
     half_width = np.where(across > 0, 19.0, 21.0)
-    rounding = 1.2
-    peak = _soft_positive(1 - (np.hypot(across, rounding) - rounding) / half_width, softness=0.2) ** 1.7
+    rounding = 1.8
+    peak = _soft_positive(1 - (np.hypot(across, rounding) - rounding) / half_width, softness=0.2) ** 1.5
     radii = np.linalg.norm(ear.from_middle, axis=1)
     outwards = smoothstep(15, 3, ear.on_outline(radii) - radii)
     upper = smoothstep(-26, -12, (ear.points - tip) @ direction)
-    return _along(direction, 24 * peak * outwards * upper * ear.clear_of_the_rest(parts, ramp=6))
+    return _along(direction, 24 * peak * outwards * upper * ear.clear_of_the_rest(parts, ramp=9))
 
 
 def _helix_roll(ear: Anatomy, parts: Parts) -> Array:
     """The helix widens inwards from the outline, which stays."""
     radii = np.linalg.norm(ear.from_middle, axis=1)
     inside_outline = _soft_positive(ear.on_outline(radii) - radii - 0.5, softness=1)
-    lengths = 2.8 * np.tanh(inside_outline / 5) * ear.inside(parts, reach=1.5) * ear.sector((0, 3), (9, 13))
-    return _along(-unit(ear.from_middle), lengths)
+    lengths = 3.0 * np.tanh(inside_outline / 5) * ear.inside(parts, reach=2.2) * ear.sector((0, 3), (8, 12.5))
+    return _along(0.25 * ear.facing - unit(ear.from_middle), lengths)
 
 
 def _helix_thickness(ear: Anatomy, parts: Parts) -> Array:
-    return _along(ear.normals, 0.85 * ear.inside(parts, reach=2) * ear.sector((0, 2), (10, 14)))
+    return ear.within_room(_along(ear.normals, 0.85 * ear.inside(parts, reach=2) * ear.sector((0, 2), (10, 14))))
 
 
 def _darwins_tubercle(ear: Anatomy, parts: Parts) -> Array:
@@ -91,15 +91,15 @@ def _darwins_tubercle(ear: Anatomy, parts: Parts) -> Array:
 
 
 def _antihelix(ear: Anatomy, parts: Parts) -> Array:
-    return _along(unit(ear.facing + ear.normals), 1.3 * ear.inside(parts, reach=4))
+    return ear.within_room(_along(unit(ear.facing + ear.normals), 1.3 * ear.inside(parts, reach=4)))
 
 
 def _crura(ear: Anatomy, parts: Parts) -> Array:
-    return _along(unit(ear.facing + ear.normals), 0.9 * ear.inside(parts, reach=3))
+    return ear.within_room(_along(unit(ear.facing + ear.normals), 0.9 * ear.inside(parts, reach=3)))
 
 
 def _fossa_depth(ear: Anatomy, parts: Parts) -> Array:
-    return _along(-ear.facing, 1.4 * ear.inside(parts, reach=4))
+    return ear.within_room(_along(-ear.facing, 1.4 * ear.inside(parts, reach=4)))
 
 
 def _concha_size(ear: Anatomy, parts: Parts) -> Array:
@@ -127,28 +127,32 @@ def _notch(ear: Anatomy, parts: Parts) -> Array:
 
 
 def _lobe_size(ear: Anatomy, parts: Parts) -> Array:
-    """It grows along the head, so that a flared lobe does not tilt."""
-    down = unit(-ear.up * [1, 1, 0.6])
-    below_notch = _soft_positive((ear.points - ear.landmarks[39]) @ down - 3, softness=3)
-    return _along(down, 0.36 * below_notch * _free_lobe(ear, parts, ramp=13))
+    """It grows along the head, and not into it, however it is tilted."""
+    down = unit(-ear.up * [1, 1, 0])
+    from_notch = ear.points - ear.landmarks[39:42].mean(0)
+    longer = _along(down, 0.29 * _soft_positive(from_notch @ down - 4, softness=3))
+    wider = _along(ear.backward, 0.16 * (ear.points - ear.landmarks[17]) @ ear.backward)
+    return (longer + wider) * _free_lobe(ear, parts, ramp=11, skin_ramp=9)[:, None]
 
 
 def _lobe_thickness(ear: Anatomy, parts: Parts) -> Array:
     """The front swells more than the back, where there is little room."""
-    return _along(ear.facing, 1.3 * (ear.normals @ ear.facing + 0.4) * ear.inside(parts, reach=6))
+    return ear.within_room(_along(ear.facing, 1.1 * (ear.normals @ ear.facing + 0.6) * ear.inside(parts, reach=6)))
 
 
 def _lobe_attachment(ear: Anatomy, parts: Parts) -> Array:
     """The lobe's front corner sinks down the cheek as its belly rises, which straightens its edge."""
     forward = (ear.points - ear.landmarks[16]) @ unit(ear.landmarks[19] - ear.landmarks[15])
-    below_notch = smoothstep(0, 13, (ear.landmarks[39] - ear.points) @ ear.up)
-    return _along(-ear.up, 3.2 * np.tanh((forward - 2) / 6) * below_notch * _free_lobe(ear, parts, ramp=9))
+    below_notch = smoothstep(0, 14, (ear.landmarks[39] - ear.points) @ ear.up)
+    down_cheek = unit((-ear.up - 0.45 * ear.backward) * [1, 1, 0])
+    sinking = _along(down_cheek, (4.0 * smoothstep(-8, 12, forward) - 1.1) * below_notch)
+    return sinking * _free_lobe(ear, parts, ramp=10, skin_ramp=10)[:, None]
 
 
-def _free_lobe(ear: Anatomy, parts: Parts, ramp: float) -> Array:
-    """A (V,) weight for the lobe. It fades over `ramp` mm towards the other parts, and over the skin at its foot."""
+def _free_lobe(ear: Anatomy, parts: Parts, ramp: float, skin_ramp: float) -> Array:
+    """A (V,) weight for the lobe. It fades over `ramp` mm towards the other parts, and `skin_ramp` towards the rim."""
     off_the_rest = ear.eased(ear.through_space_from(~ear.is_in(parts), limit=1.3 * ramp), ramp)
-    off_rim = ear.eased(ear.along_skin_from(ear.is_in(["Rim"]), limit=12), ramp=8)
+    off_rim = ear.eased(ear.along_skin_from(ear.is_in(["Rim"]), limit=1.5 * skin_ramp), skin_ramp)
     near_lobe = smoothstep(8, 0, ear.smoothed(ear.along_skin_from(ear.is_in(["Lobe"]), limit=12)))
     return off_the_rest * off_rim * near_lobe
 
