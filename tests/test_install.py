@@ -105,7 +105,7 @@ def test_the_engine_checks_the_system_before_it_loads_onnx_runtime(monkeypatch):
     monkeypatch.setitem(sys.modules, "onnxruntime", None)
     pretend_to_be_a_mac(monkeypatch, "arm64", "13.3")
     with pytest.raises(HeraError, match=r"needs macOS 13\.4"):
-        runpy.run_module("hera_engine.reconstruction.runtime")
+        runpy.run_module("hera_engine.reconstruction.sessions")
 
 
 def oldest_macos_of(binary):

@@ -7,7 +7,7 @@ from conftest import ROOT
 
 # Each may import only from itself and from those before it.
 FOLDERS = ["geometry", "ear", "inputs", "fitting", "heads", "outputs", "reconstruction", "jobs", "learning", "commands"]
-LAYERS = ["errors", "files", "parallel", "platforms", "weight_files", *FOLDERS, "__init__", "__main__"]
+LAYERS = ["errors", "files", "parallel", "platforms", "processes", "weight_files", *FOLDERS, "__init__", "__main__"]
 ENGINE = ROOT / "engine"
 
 
