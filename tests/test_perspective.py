@@ -70,7 +70,7 @@ def test_true_maps_give_the_surface_that_they_show(model, pose, side, seed):
     normals = cells.interpolate(vertex_normals(true, model.mesh.triangles)) @ view_axes(*pose.angles, side).T
     errors = np.ones(len(normals))
     maps = SurfaceMaps(
-        cells.interpolate(model.mesh.uvs),
+        cells.interpolate(model.mesh.chart),
         cells.interpolate(view) + np.array([0, 0, 40]),
         normals,
         0.3 * errors,

@@ -1,6 +1,7 @@
-"""Large products and solves, on the OpenBLAS that SciPy carries. Blender's own NumPy may have none, and take 50 times as long.
+"""Large products and solves, on the OpenBLAS that SciPy carries.
 
-SciPy is slow to import, so small ones are left to NumPy.
+Blender's own NumPy may have no BLAS, and is then many times slower. SciPy is slow to import, so small ones are left to
+NumPy.
 """
 
 import numpy as np

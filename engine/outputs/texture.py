@@ -36,7 +36,7 @@ def bake(
         [evenness * each * grain[..., 0] for each in pigment.spot_colour]
     )
     if evenness < 1:
-        colours += (1 - evenness) * mosaic.fine
+        colours = colours + (1 - evenness) * mosaic.fine
     return Skin(
         colour=_at_most(size, to_picture(from_log(colours))),
         normal=_at_most(size, normal_map(heights)),
