@@ -48,6 +48,12 @@ def rewound(faces: Array) -> Array:
     return np.roll(faces[:, ::-1], 1, axis=1)
 
 
+def without_loose_vertices(faces: Array) -> tuple[Array, Array]:
+    """The vertices that (F, K) faces use, and the faces with their corners numbered among those."""
+    is_used = np.bincount(faces.ravel()) > 0
+    return np.flatnonzero(is_used), (np.cumsum(is_used) - 1)[faces]
+
+
 def face_normals(vertices: Array, triangles: Array) -> Array:
     """The (T, 3) normals, each twice as long as its triangle's area."""
     first, second, third = (vertices.take(corner, axis=0) for corner in triangles.T)

@@ -9,7 +9,7 @@ from scipy.sparse.csgraph import connected_components
 
 from ..geometry.arrays import Array
 from ..geometry.images import sampled
-from ..geometry.mesh import cluster_vertices, half_edges
+from ..geometry.mesh import cluster_vertices, half_edges, without_loose_vertices
 from ..geometry.transforms import transformed
 
 
@@ -31,9 +31,12 @@ class Scan:
     def within(self, centre: Array, radius: float) -> "Scan":
         """Keep the triangles that have a corner inside a ball."""
         is_inside = np.square(self.vertices - centre).sum(1) < radius**2
-        kept = self.triangles[is_inside[self.triangles].any(1)]
-        used_vertices, renumbered = np.unique(kept, return_inverse=True)
-        return Scan(self.vertices[used_vertices], renumbered.reshape(-1, 3))
+        return self.part(is_inside[self.triangles].any(1))
+
+    def part(self, is_kept: Array) -> "Scan":
+        """Keep some of the triangles, and only the vertices that they use."""
+        used, triangles = without_loose_vertices(self.triangles[is_kept])
+        return Scan(self.vertices[used], triangles)
 
     def moved(self, matrix: Array) -> "Scan":
         """Apply a 4 x 4 similarity. After a reflection the triangles are reversed, so that they still face out."""
