@@ -6,6 +6,7 @@ import bpy
 from bpy.props import BoolProperty, CollectionProperty, EnumProperty, FloatProperty, PointerProperty, StringProperty
 
 from . import photos, session
+from .engine.outputs.hrtf.settings import AVERAGE_WIDTH_MM, LEAST_WIDTH_MM, MOST_WIDTH_MM
 from .scene.ear_state import active_ear, state_of
 
 if TYPE_CHECKING:
@@ -116,6 +117,21 @@ class HeraSettings(bpy.types.PropertyGroup):
         min=0,
         max=1,
         subtype="FACTOR",
+    )
+    hrtf_scan: PointerProperty(  # type: ignore[valid-type]
+        name="Head",
+        description="A scan of the person's whole head. Empty means an average head",
+        type=bpy.types.Object,
+        poll=_is_plain_mesh,
+    )
+    head_width: FloatProperty(  # type: ignore[valid-type]
+        name="Width (mm)",
+        description="Straight across the head, from just in front of one ear to the other. Most scans have their own",
+        default=AVERAGE_WIDTH_MM,
+        min=LEAST_WIDTH_MM,
+        max=MOST_WIDTH_MM,
+        step=100,
+        precision=0,
     )
 
     def wanted_side(self) -> "Side | None":

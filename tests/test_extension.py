@@ -25,6 +25,7 @@ RECONSTRUCT = ["blender", "-b", "-c", "hera", "reconstruct"]
 
 # The modules of checks in `in_blender/`. These run on any clone.
 SELF_CONTAINED = [
+    "acoustics",
     "making",
     "correcting",
     "shaping",

@@ -7,6 +7,7 @@ from contextlib import closing
 from pathlib import Path
 
 from ..errors import HeraError
+from ..files import digest
 from ..inputs.discovery import Survey
 from ..inputs.suffixes import is_video
 from ..jobs.batch.lock import locked
@@ -16,7 +17,8 @@ from ..jobs.batch.results import DAMAGED_FILE_NAME
 from ..jobs.batch.run import Batch
 from ..jobs.job import Job
 from ..outputs.finish import Finish
-from ..outputs.formats import BLENDER_FORMATS
+from ..outputs.formats import BLENDER_FORMATS, HEAD_FORMAT
+from ..outputs.hrtf.settings import AVERAGE_WIDTH_MM, HeadSettings
 from ..parallel import usable_cores
 from .host import Host
 
@@ -28,6 +30,8 @@ def add_output(parser: argparse.ArgumentParser, formats: Sequence[str], default:
     add("-o", "--output", required=True, type=Path, metavar="OUT", help="the folder for the results")
     add("--format", default=default, help=f"any of {','.join(formats)}; the last two need Blender (default: {default})")
     add("--texture-size", type=int, default=Finish.texture_size, metavar="PX", help="0 for none (default: %(default)s)")
+    add("--head-width", type=float, metavar="MM", help=f"for {HEAD_FORMAT} (default: {AVERAGE_WIDTH_MM:g})")
+    add("--head", type=Path, metavar="MESH", help=f"a scan of the head, for {HEAD_FORMAT} (default: an average head)")
     add("--jobs", type=int, metavar="N", help="worker processes (default: one for each core)")
 
 
@@ -40,6 +44,17 @@ def chosen_formats(arguments: argparse.Namespace, known: Sequence[str], host: Ho
         if name not in known:
             raise HeraError(f"There is no format {name!r}. Choose from {', '.join(known)}.")
     return wanted
+
+
+def chosen_head(arguments: argparse.Namespace, formats: Sequence[str]) -> HeadSettings:
+    scan: Path | None = arguments.head
+    if (scan or arguments.head_width is not None) and HEAD_FORMAT not in formats:
+        raise HeraError(f"--head and --head-width are only for --format {HEAD_FORMAT}.")
+    if scan is None:
+        return HeadSettings(arguments.head_width)
+    if not scan.is_file():
+        raise HeraError(f"The head's scan, {scan}, is not a file.")
+    return HeadSettings(arguments.head_width, str(scan.absolute()), digest(scan))
 
 
 def run_batch(

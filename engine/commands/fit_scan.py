@@ -25,10 +25,12 @@ def add_parser(commands: options.Commands) -> None:
 
 
 def run(arguments: argparse.Namespace, host: Host) -> int:
+    formats = batches.chosen_formats(arguments, FORMATS_FOR_SCANS, host)
     job = Job(
         inputs=[],
         scan=ScanSettings(side=arguments.side, unit=arguments.unit),
-        formats=batches.chosen_formats(arguments, FORMATS_FOR_SCANS, host),
+        formats=formats,
+        head=batches.chosen_head(arguments, formats),
         finish=Finish(texture_size=arguments.texture_size),
         weights=options.weights_for_job(arguments),
         device=arguments.device,

@@ -1,10 +1,10 @@
-"""`hera model` gathers four subcommands, each in a module of its own."""
+"""`hera model` gathers its subcommands, each in a module of its own."""
 
-from . import model_build, model_face_finder, model_import, model_mean, options
+from . import model_build, model_face_finder, model_head, model_import, model_mean, options
 
 
 def add_parser(commands: options.Commands) -> None:
-    parser = commands.add_parser("model", help="build or import an ear model, or write its mean")
+    parser = commands.add_parser("model", help="build or import a model, or write the mean ear")
     actions = parser.add_subparsers(required=True, dest="action")
-    for action in (model_build, model_face_finder, model_import, model_mean):
+    for action in (model_build, model_face_finder, model_head, model_import, model_mean):
         action.add_parser(actions)

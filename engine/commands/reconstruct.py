@@ -45,6 +45,7 @@ def _numbers(text: str) -> tuple[float, ...]:
 
 
 def run(arguments: argparse.Namespace, host: Host) -> int:
+    formats = batches.chosen_formats(arguments, FORMATS_FOR_PHOTOS, host)
     job = Job(
         inputs=[],
         settings=Settings(
@@ -61,13 +62,16 @@ def run(arguments: argparse.Namespace, host: Host) -> int:
             mirror=arguments.mirror,
             low_poly=arguments.low_poly,
         ),
-        formats=batches.chosen_formats(arguments, FORMATS_FOR_PHOTOS, host),
+        formats=formats,
+        head=batches.chosen_head(arguments, formats),
         weights=options.weights_for_job(arguments),
         device=arguments.device,
     )
     if arguments.by_folder:
         if job.settings.box or job.settings.ruler:
             raise HeraError("A box or a ruler marks one photo, and cannot serve every person's folder.")
+        if job.head.scan:
+            raise HeraError("A head's scan is one person's, and cannot serve every person's folder.")
         survey, groups = survey_people(arguments.inputs)
         return batches.run_batch(job, survey, arguments, host, arguments.scheduler, groups)
     survey = survey_photos(arguments.inputs)

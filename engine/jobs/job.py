@@ -8,6 +8,7 @@ from typing import Any, Literal
 from ..ear.record import EarRecord
 from ..errors import HeraError
 from ..outputs.finish import Finish
+from ..outputs.hrtf.settings import HeadSettings
 from ..reconstruction.settings import Device, ScanSettings, Settings
 
 SourceKind = Literal["photo", "scan"]
@@ -34,6 +35,7 @@ class Job:
     shared: Shared = "nothing"
     formats: tuple[str, ...] = ()  # names from `outputs.formats`
     finish: Finish = field(default_factory=Finish)
+    head: HeadSettings = field(default_factory=HeadSettings)
     weights: str | None = None  # a folder, or None for the worker's own shipped weights
     device: Device = "auto"
     threads: int = 0  # for the networks. 0 leaves the number to the runtime.
@@ -63,6 +65,7 @@ class Job:
             cls(**fields),
             settings=Settings(**fields["settings"]),
             finish=Finish(**fields["finish"]),
+            head=HeadSettings(**fields["head"]),
             scan=ScanSettings(**fields["scan"]) if fields["scan"] else None,
         )
 

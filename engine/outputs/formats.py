@@ -59,13 +59,16 @@ VIEW_FORMATS = {
     "pts": ViewFormat(".pts", _landmarks_pts),
     "png": ViewFormat(PREVIEW_SUFFIX, _preview_png),
 }
+# It holds both of a person's ears, so it is made after the others, by jobs/worker/hrtf_heads.py.
+HEAD_FORMAT = "hrtf-head"
 # Only Blender can write these, so hera_blender/command_line.py brings their functions.
 BLENDER_FORMATS = ("blend", "fbx")
 
-FORMATS_FOR_PHOTOS = (*MESH_FORMATS, *VIEW_FORMATS, *BLENDER_FORMATS)
-FORMATS_FOR_SCANS = (*MESH_FORMATS, *BLENDER_FORMATS)
+FORMATS_FOR_PHOTOS = (*MESH_FORMATS, *VIEW_FORMATS, HEAD_FORMAT, *BLENDER_FORMATS)
+FORMATS_FOR_SCANS = (*MESH_FORMATS, HEAD_FORMAT, *BLENDER_FORMATS)
 SUFFIXES = {
     **{name: each.suffix for name, each in MESH_FORMATS.items()},
     **{name: each.suffix for name, each in VIEW_FORMATS.items()},
+    HEAD_FORMAT: f".{HEAD_FORMAT}.ply",
     **{name: f".{name}" for name in BLENDER_FORMATS},
 }

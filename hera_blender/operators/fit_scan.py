@@ -11,6 +11,7 @@ from ..preferences import preferences
 from ..properties import settings
 from ..scene.ear_state import state_of
 from ..scene.objects import leave_edit_mode, object_named
+from ..scene.pairs import pair_up
 from .on_worker import OnWorker
 from .outcome import OperatorResult
 
@@ -68,9 +69,10 @@ class HERA_OT_fit_scan(OnWorker):
         model = session.model(self._weights)
         finish = settings(context).finish()
         # The clearest is added last, and so stays active.
-        for record in reversed(outcome.ears):
-            ear = ScannedEar.from_record(record, model)
-            add_scanned_ear(context, ear, model, self._coats, finish, is_on_scan=True)
+        ears = [ScannedEar.from_record(record, model) for record in reversed(outcome.ears)]
+        objects = [add_scanned_ear(context, ear, model, self._coats, finish, is_on_scan=True) for ear in ears]
+        if sorted(ear.side for ear in ears) == ["left", "right"]:
+            pair_up(*objects)
         fits = [f"the {record['side']} ear lies {record['distance']:.2f} mm from the scan" for record in outcome.ears]
         session.status.say(f"On average, {', and '.join(fits)}.")
         return {"FINISHED"}

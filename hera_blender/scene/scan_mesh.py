@@ -15,21 +15,32 @@ from .mesh_colours import attribute_colours, colour_source, corner_uvs, is_mappe
 from .objects import mesh_of
 
 
-def read_scan(context: bpy.types.Context, obj: bpy.types.Object) -> tuple[Scan, list[Coat]]:
-    """Read the mesh in the world, with its modifiers and shape keys, and a coat for each material that has colours."""
-    mesh = mesh_of(obj.evaluated_get(context.evaluated_depsgraph_get()))
+def read_shape(context: bpy.types.Context, obj: bpy.types.Object) -> Scan:
+    """Read the mesh in the world, with its modifiers and shape keys."""
+    mesh = _shown_mesh(context, obj)
     vertices = transformed(read_floats(mesh.vertices, "co", 3).astype(float), np.array(obj.matrix_world))
     triangles = read_integers(mesh.loop_triangles, "vertices", 3)
     check_mesh(vertices, triangles)
+    return Scan(vertices, triangles)
+
+
+def read_scan(context: bpy.types.Context, obj: bpy.types.Object) -> tuple[Scan, list[Coat]]:
+    """Read the shape, and a coat for each material that has colours."""
+    scan = read_shape(context, obj)
+    mesh = _shown_mesh(context, obj)
     corners = read_integers(mesh.loop_triangles, "loops", 3)
     slots = read_integers(mesh.loop_triangles, "material_index")
     coats = []
     for slot in np.unique(slots).tolist():
         source = colour_source(material_in_slot(obj, slot))
         in_slot = slots == slot
-        if coat := _coat(mesh, source, vertices[triangles[in_slot]], corners[in_slot]):
+        if coat := _coat(mesh, source, scan.vertices[scan.triangles[in_slot]], corners[in_slot]):
             coats.append(coat)
-    return Scan(vertices, triangles), coats
+    return scan, coats
+
+
+def _shown_mesh(context: bpy.types.Context, obj: bpy.types.Object) -> bpy.types.Mesh:
+    return mesh_of(obj.evaluated_get(context.evaluated_depsgraph_get()))
 
 
 def _coat(mesh: bpy.types.Mesh, source: Any, points: Array, corners: Array) -> Coat | None:

@@ -29,7 +29,8 @@ _RELEASE_01_RECIPE = (
 
 def recipe_of(job: Job, weights: Path) -> str:
     """Describe all that decides a result, apart from the sources: the settings, and the content of the weights."""
-    settings = replace(job, weights=None, device="auto", formats=tuple(sorted(job.formats)))
+    head = replace(job.head, scan=None)  # Its digest stands for it, wherever it lies.
+    settings = replace(job, weights=None, device="auto", formats=tuple(sorted(job.formats)), head=head)
     weight_files = [file for file in sorted(weights.glob("*")) if file.suffix in _WEIGHT_SUFFIXES]
     return repr(settings) + "".join(map(digest, weight_files))
 

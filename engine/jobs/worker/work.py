@@ -6,6 +6,7 @@ from pathlib import Path
 from ...inputs.photo import read_photo
 from ...inputs.suffixes import is_video
 from ...outputs.asset import Asset
+from ...outputs.formats import HEAD_FORMAT
 from ...reconstruction.gathering import Source
 from ...reconstruction.person import Person, ears_of_person
 from ...reconstruction.reconstructor import Progress, Reconstructor, unreported
@@ -42,9 +43,14 @@ def _on_its_own(reconstructor: Reconstructor, source: Source, job: Job, progress
     try:
         progress(0.3, "Reading the photo")
         photo = read_photo(source.content)
-        for ear in reconstructor.every_ear(photo, job.settings, progress):
+        ears = reconstructor.every_ear(photo, job.settings, progress)
+        for ear in ears:
             add_ear(outcome, ear.to_record(), view_files(job, ear, lambda: photo, in_source=ear))
             add_meshes(job, outcome, Asset.from_photos([(photo, ear)], job.finish))
+        if HEAD_FORMAT in job.formats:
+            from . import hrtf_heads
+
+            hrtf_heads.add_to_photo(job, outcome, ears)
     except Exception as error:
         return Outcome("error", cause_of(error))
     return outcome if outcome.ears else Outcome("no_ear", _NO_EAR)
@@ -58,9 +64,17 @@ def _together(reconstructor: Reconstructor, sources: list[Source], job: Job, pro
         progress(0.9, "Making the files")
         for ear in person.ears:
             add_shared_ear(job, outcomes, ear)
+        _add_messages(job, sources, person, outcomes)
+        if person.ears and HEAD_FORMAT in job.formats:
+            from . import hrtf_heads
+
+            hrtf_heads.add_to_person(job, outcomes, [shared.fitted[0].ear for shared in person.ears])
     except Exception as error:
         return [Outcome("error", cause_of(error)) for _ in sources]
+    return outcomes
 
+
+def _add_messages(job: Job, sources: list[Source], person: Person, outcomes: list[Outcome]) -> None:
     for number, outcome in enumerate(outcomes):
         note = person.notes.get(number, "")
         if number in person.errors:
@@ -69,7 +83,6 @@ def _together(reconstructor: Reconstructor, sources: list[Source], job: Job, pro
             outcome.message = note
         else:
             outcome.message = f"{_missing_from(sources[number], person, job)} {note}".rstrip()
-    return outcomes
 
 
 def _missing_from(source: Source, person: Person, job: Job) -> str:
@@ -107,10 +120,15 @@ def _fit_scan(
         else:
             scan, coats = read_with_colours(Path(source))
         progress(0.4, "Finding and fitting its ears")
-        for unpainted in fit_scan(reconstructor, scan, settings):
+        ears = fit_scan(reconstructor, scan, settings)
+        for unpainted in ears:
             ear, skin = painted(unpainted, reconstructor.model, coats, job.finish.texture_size)
             add_ear(outcome, ear.to_record(), files={})
             add_meshes(job, outcome, Asset.textured(ear, skin))
+        if ears and HEAD_FORMAT in job.formats:
+            from . import hrtf_heads
+
+            hrtf_heads.add_to_scan(job, outcome, ears, scan)
     except Exception as error:
         return Outcome("error", cause_of(error))
     if not outcome.ears:
