@@ -25,6 +25,7 @@ _FOCAL_KEY = "hera focal length"  # in the image's `info`
 _UPRIGHT = 1  # as an EXIF orientation
 _ORIENTATIONS = range(1, 9)
 _QUARTER_TURNS = range(5, 9)  # the orientations that swap width and height
+_DRAFT_FACTORS = (2, 4, 8)
 _IS_PREVIEW = 1  # the bit of a TIFF page's NewSubfileType that marks a reduced copy
 _DEVELOP_FIRST = "This is a RAW file, or only its preview. Develop it first, and save it as a JPEG or a TIFF."
 _SIXTEEN_BIT_STEP = 257  # 65535 / 255
@@ -53,6 +54,24 @@ def read_with_orientation(source: PhotoSource) -> tuple[Image.Image, int]:
     with _opened(source) as image:
         orientation = _orientation(image)
         return _normalise(image), orientation
+
+
+def read_draft(source: PhotoSource, least_side: int) -> tuple[Image.Image, int]:
+    """Decode a JPEG at a half, a quarter or an eighth of its size, which is quicker, but no shorter than `least_side`.
+
+    Return it, and the photo's own pixels for each of its. Any other source comes whole.
+    """
+    if isinstance(source, Image.Image | np.ndarray):
+        return read_photo(source), 1
+    with _opened(source) as image:
+        width, height = image.size
+        # A part of a pixel that is left over would shift a picture that is then turned.
+        is_turned = _orientation(image) != _UPRIGHT
+        factors = [factor for factor in _DRAFT_FACTORS if not (is_turned and (width % factor or height % factor))]
+        factor = max((each for each in factors if max(width, height) >= each * least_side), default=1)
+        image.draft(None, (max(width // factor, 1), max(height // factor, 1)))
+        factor = round(max(width, height) / max(image.size))
+        return _normalise(image), factor
 
 
 def upright_size(path: Path) -> tuple[int, int]:

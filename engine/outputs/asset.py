@@ -34,6 +34,11 @@ class Asset:
         return cls(ear, finish, make_skin)
 
     @classmethod
+    def from_photo(cls, read: Callable[[], Image.Image], ear: Ear, finish: Finish) -> "Asset":
+        """The photo is read only if a format wants the skin."""
+        return cls(ear, finish, make_skin=lambda: cls.from_photos([(read(), ear)], finish).skin)
+
+    @classmethod
     def textured(cls, ear: Ear, skin: Skin | None) -> "Asset":
         return cls(ear, make_skin=lambda: skin)
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -17,9 +17,11 @@ from ..fitting.colour import fit_colour, sample_colours
 from ..fitting.fitter import Fit
 from ..geometry.arrays import Array
 from ..geometry.camera import project
+from ..inputs.photo import PhotoSource, read_photo
 from ..weight_files import SHIPPED_WEIGHTS
 from .close_fit import as_sliders_and_detail, close_fit
 from .confidence import judge
+from .drafts import find_in_draft
 from .encode import Encoding, paper_code
 from .first_fit import ShapeEstimate, first_fit
 from .point_refiner import refine_by_points
@@ -55,11 +57,29 @@ class Reconstructor:
         """Where the networks run, in words."""
         return self.runtime.description
 
+    def ears_in(
+        self, source: PhotoSource, settings: Settings, progress: Progress = unreported
+    ) -> tuple[list[Ear], Callable[[], Image.Image]]:
+        """`every_ear` of a photo that is still to be read, and a function that gives the whole photo."""
+        whole = cache(partial(read_photo, source))
+        if settings.quality == "best" or settings.box or settings.ruler:
+            return self.every_ear(whole(), settings, progress), whole
+        progress(0.45, "Looking for ears")
+        draft, found_ears = find_in_draft(self.runtime, source, settings)
+        ears = self._fitted(draft.picture, found_ears, settings, progress)
+        if draft.factor == 1:
+            return ears, lambda: draft.picture
+        return [replace(ear, pose=ear.pose.zoomed(draft.factor)) for ear in ears], whole
+
     def every_ear(self, photo: Image.Image, settings: Settings, progress: Progress = unreported) -> list[Ear]:
         """The photo's ears, the clearest first. A given size is that one's alone: another may be a bystander's."""
         settings.check_ruler_is_in(photo.size)
         progress(0.45, "Looking for ears")
-        found_ears = find_ears(self.runtime, photo, settings)
+        return self._fitted(photo, find_ears(self.runtime, photo, settings), settings, progress)
+
+    def _fitted(
+        self, photo: Image.Image, found_ears: list[FoundEar], settings: Settings, progress: Progress
+    ) -> list[Ear]:
         progress(0.7, "Fitting shape and colour")
         ears = []
         for found in found_ears:
