@@ -37,14 +37,14 @@ def reconstruct(
     The path of a video gives at most one ear of each side, as it lies in the frame at its `time`.
     Raises HeraError if the photo or a setting is wrong. The networks stay loaded between calls.
     """
-    from .inputs.photo import read_photo
     from .inputs.suffixes import is_video
     from .reconstruction.settings import Settings
 
     settings = Settings(box, side, ear_height, quality)
     if is_video(_name_of(photo, 0)):
         return _together(_reconstructor(weights, device), [photo], settings, both_sides=True)[0]
-    return _reconstructor(weights, device).every_ear(read_photo(photo), settings)
+    ears, _ = _reconstructor(weights, device).ears_in(photo, settings)
+    return ears
 
 
 def reconstruct_same_ear(

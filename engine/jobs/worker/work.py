@@ -3,7 +3,6 @@
 from functools import lru_cache
 from pathlib import Path
 
-from ...inputs.photo import read_photo
 from ...inputs.suffixes import is_video
 from ...outputs.asset import Asset
 from ...outputs.formats import HEAD_FORMAT
@@ -42,11 +41,10 @@ def _on_its_own(reconstructor: Reconstructor, source: Source, job: Job, progress
     outcome = Outcome("ok")
     try:
         progress(0.3, "Reading the photo")
-        photo = read_photo(source.content)
-        ears = reconstructor.every_ear(photo, job.settings, progress)
+        ears, whole_photo = reconstructor.ears_in(source.content, job.settings, progress)
         for ear in ears:
-            add_ear(outcome, ear.to_record(), view_files(job, ear, lambda: photo, in_source=ear))
-            add_meshes(job, outcome, Asset.from_photos([(photo, ear)], job.finish))
+            add_ear(outcome, ear.to_record(), view_files(job, ear, whole_photo, in_source=ear))
+            add_meshes(job, outcome, Asset.from_photo(whole_photo, ear, job.finish))
         if HEAD_FORMAT in job.formats:
             from . import hrtf_heads
 
