@@ -4,7 +4,7 @@ import math
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import av
 import numpy as np
@@ -30,7 +30,15 @@ _ORBIT_SIZE = 384
 _ORBIT_SECONDS = 4
 _FRAMES_A_SECOND = 8  # HERA looks at no more.
 _SHUTTER_SECONDS = 1 / 50
-_COMPRESSION = "25"  # x264's constant rate factor
+
+
+class Coding(NamedTuple):
+    codec: str
+    pixel_format: str
+    options: dict[str, str]  # FFmpeg's
+
+
+_SMALL_H264 = Coding("libx264", "yuv420p", {"crf": "25"})
 
 
 def photograph(vertices: Array, triangles: Array, distance: float, span: float, size: int, path: Path) -> None:
@@ -66,9 +74,10 @@ def film(vertices: Array, triangles: Array, is_left: bool, path: Path) -> None:
         write_clip(map(Image.open, sorted(Path(folder).iterdir())), path, _FRAMES_A_SECOND)
 
 
-def write_clip(pictures: Iterable[Image.Image], path: Path, rate: int, codec: str = "libx264") -> None:
+def write_clip(pictures: Iterable[Image.Image], path: Path, rate: int, coding: Coding = _SMALL_H264) -> None:
     with av.open(path, "w") as container:
-        stream: Any = container.add_stream(codec, rate, options={"crf": _COMPRESSION, "preset": "veryfast"})
+        stream: Any = container.add_stream(coding.codec, rate, options={"preset": "veryfast", **coding.options})
+        stream.pix_fmt = coding.pixel_format
         for number, picture in enumerate(pictures):
             if number == 0:
                 stream.codec_context.width, stream.codec_context.height = picture.size

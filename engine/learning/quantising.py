@@ -10,13 +10,13 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-from onnx import numpy_helper
+from onnx import helper, numpy_helper
 from onnx.external_data_helper import set_external_data
 
 from ..files import write_whole
 from ..geometry.arrays import Array
 from ..inputs.photo import read_one_of_many
-from ..reconstruction.quantised import QUANTISED_SUFFIX, quantised_file
+from ..reconstruction.quantised import PROBE_FILE, QUANTISED_SUFFIX, quantised_file
 from ..reconstruction.runtime import Runtime
 from ..reconstruction.search import find_ears
 from ..reconstruction.sessions import onnxruntime
@@ -27,6 +27,7 @@ _QUANTISED_OPERATORS = ["Conv", "Add", "Relu", "Clip", "MaxPool"]
 _MOST_PHOTOS = 120
 _LARGEST_SAMPLE = 450  # pixels a side. Calibration keeps every layer's output in memory.
 _FEWEST_SHARED_BYTES = 1024
+_PROBE_CHANNELS = 16
 
 
 class _Recorder(Runtime):
@@ -66,6 +67,25 @@ def quantise(folder: Path, photos: Sequence[Path]) -> None:
             model = _quantised(file, samples)
             _share_kernels(model, file)
             write_whole(quantised_file(file), model.SerializeToString())
+    write_whole(folder / PROBE_FILE, _probe().SerializeToString())
+
+
+def _probe() -> onnx.ModelProto:
+    channels = _PROBE_CHANNELS
+    constants = {  # in the order of QLinearConv's inputs
+        "input_scale": np.float32(1),
+        "input_zero": np.uint8(0),
+        "kernel": np.full((channels, channels, 1, 1), 127, np.int8),
+        "kernel_scale": np.float32(1 / 127 / channels),
+        "kernel_zero": np.int8(0),
+        "output_scale": np.float32(1),
+        "output_zero": np.uint8(0),
+    }
+    given, mean = (helper.make_tensor_value_info(name, onnx.TensorProto.UINT8, [1, channels, 4, 4]) for name in "xy")
+    node = helper.make_node("QLinearConv", [given.name, *constants], [mean.name])
+    initializers = [numpy_helper.from_array(np.asarray(values), name) for name, values in constants.items()]
+    graph = helper.make_graph([node], "probe", [given], [mean], initializers)
+    return helper.make_model_gen_version(graph, opset_imports=[helper.make_opsetid("", 17)])
 
 
 def _quantised(file: Path, samples: list[Array]) -> onnx.ModelProto:

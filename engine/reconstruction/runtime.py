@@ -11,7 +11,7 @@ from ..geometry.arrays import Array
 from ..weight_files import SHIPPED_WEIGHTS
 from .gpu.insisted import InsistedGpu
 from .gpu.optional import OptionalGpu
-from .quantised import quantised_file
+from .quantised import file_for_cpu
 from .sessions import Batch, Session, open_session, run_session, session_options
 from .settings import Device
 
@@ -74,9 +74,7 @@ class Runtime:
 
     def _cpu_session(self, network: str) -> Session:
         if network not in self._cpu_sessions:
-            path = self._files[network]
-            if quantised_file(path).is_file():
-                path = quantised_file(path)
+            path = file_for_cpu(self._files[network])
             with _errors_in_words(path):
                 self._cpu_sessions[network] = open_session(path, session_options(self._threads))
         return self._cpu_sessions[network]

@@ -31,8 +31,6 @@ def session_options(threads: int) -> Any:
     options.intra_op_num_threads = threads
     # Each session has its own threads, and idle ones that spin would starve the others'.
     options.add_session_config_entry("session.force_spinning_stop", "1")
-    # Sums of int8 products would saturate on an x86 processor that lacks VNNI.
-    options.add_session_config_entry("session.x64quantprecision", "1")
     return options
 
 
