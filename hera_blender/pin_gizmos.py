@@ -33,10 +33,10 @@ _NAME_OFFSET = (14, 8)
 
 
 class HERA_GT_chains(bpy.types.Gizmo):
-    """Joins its group's dots, and names the one under the pointer. It cannot be pressed."""
+    """Joins its group's dots."""
 
     def draw(self, context: bpy.types.Context) -> None:
-        from .engine.ear.landmarks import CHAIN_COLOURS, CHAINS, NAMES
+        from .engine.ear.landmarks import CHAIN_COLOURS, CHAINS
 
         scale = context.preferences.system.ui_scale
         dots = self.group.dots  # type: ignore[attr-defined]
@@ -44,7 +44,16 @@ class HERA_GT_chains(bpy.types.Gizmo):
             points = [dot.matrix_basis.translation[:2] for dot in dots[chain] if not dot.hide]
             if len(points) > 1:
                 draw_line(context.region, points, (*_shares(colour), 1), _CHAIN_WIDTH * scale)
-        for dot, name in zip(dots, NAMES, strict=True):
+
+
+class HERA_GT_name(bpy.types.Gizmo):
+    """Names the dot under the pointer at once, where a tooltip would keep the user waiting."""
+
+    def draw(self, context: bpy.types.Context) -> None:
+        from .engine.ear.landmarks import NAMES
+
+        scale = context.preferences.system.ui_scale
+        for dot, name in zip(self.group.dots, NAMES, strict=True):  # type: ignore[attr-defined]
             if dot.is_highlight:
                 _draw_name(name, dot.matrix_basis.translation.xy + scale * Vector(_NAME_OFFSET), scale)
 
@@ -71,6 +80,8 @@ class _Landmarks(bpy.types.GizmoGroup):
     operator = ""  # what pressing a dot starts
 
     def setup(self, context: bpy.types.Context) -> None:
+        # The first gizmo is drawn on top.
+        self.gizmos.new(HERA_GT_name.__name__).hide_select = True
         self.dots = [self._new_dot(landmark) for landmark in range(LANDMARK_COUNT)]
         self.gizmos.new(HERA_GT_chains.__name__).hide_select = True
 
@@ -144,5 +155,5 @@ class HERA_GGT_landmarks(_Landmarks):
 
 
 register, unregister = bpy.utils.register_classes_factory(  # type: ignore[attr-defined]
-    [HERA_GT_chains, HERA_GGT_pins, HERA_GGT_landmarks]
+    [HERA_GT_chains, HERA_GT_name, HERA_GGT_pins, HERA_GGT_landmarks]
 )

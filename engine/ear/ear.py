@@ -9,6 +9,7 @@ import numpy as np
 from ..errors import HeraError
 from ..geometry.arrays import Array, single
 from ..geometry.camera import IN_PROFILE, Pose, Side, other_side, project
+from ..geometry.linear_algebra import product
 from ..geometry.mesh import rewound
 from . import coverage, measures
 from . import detail as photo_detail
@@ -134,8 +135,11 @@ class Ear:
     @property
     def key_moves(self) -> Array:
         """How one step of each of `KEY_NAMES` moves the mesh: (K, V, 3), in the model frame and the mesh's mm."""
+        return np.array(self._each_key_move())
+
+    def _each_key_move(self) -> list[Array]:
         detail = np.broadcast_to(self.detail.offsets, self.mesh.rest.shape)
-        return np.array([*self.modes, detail, *map(self._named_moves_of, TITLES)])
+        return [*self.modes, detail, *map(self._named_moves_of, TITLES)]
 
     @property
     def key_names(self) -> tuple[str, ...]:
@@ -150,8 +154,13 @@ class Ear:
     @property
     def keys(self) -> Array:
         """How one step of each of `key_names` moves the ear at its size, in the head frame."""
-        moves = np.array([*self.key_moves, *(key.moves for key in self.own_keys.values())])
-        return moves @ single(self.size * model_to_head(self.side).T)
+        return self.keys_in(np.eye(3))
+
+    def keys_in(self, from_head: Array) -> Array:
+        """The `keys` after a 3 x 3 matrix from the head frame."""
+        moves = np.array([*self._each_key_move(), *(key.moves for key in self.own_keys.values())], np.float32)
+        matrix = single(self.size * from_head @ model_to_head(self.side))
+        return product(moves.reshape(-1, 3), matrix.T).reshape(moves.shape)
 
     @property
     def height(self) -> float:

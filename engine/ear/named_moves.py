@@ -13,21 +13,21 @@ from . import measures
 from .anatomy import Anatomy
 from .mesh import EarMesh
 from .named_sliders import NAMED_SLIDERS
+from .part_weights import Parts
 
-Parts = tuple[str, ...]
-
-_OUT = np.array([0, 0, 1.0])
-_FORWARD = np.array([1.0, 0, 0])
+_OUT = single([0, 0, 1])
+_SIDE_ON = single([1, 1, 0])  # as a factor, it leaves what shows from the side
+_FORWARD = single([1, 0, 0])
 
 
 def named_moves(mesh: EarMesh, surface: Array) -> dict[str, Array]:
     """The (V, 3) moves of one step of each slider, by its title, for a (V, 3) surface in the model frame."""
     size = measures.height(mesh, surface) / measures.USUAL_HEIGHT_MM
-    ear = Anatomy(mesh, surface.astype(float) / size)
+    ear = Anatomy(mesh, surface / size)
     moves = {}
     for slider in NAMED_SLIDERS:
         greatest = _MOVES[slider.name](ear, slider.parts)
-        moves[slider.title] = single(greatest * size / slider.high)
+        moves[slider.title] = single(greatest * (size / slider.high))
     return moves
 
 
@@ -48,12 +48,14 @@ def _protrusion(ear: Anatomy, parts: Parts) -> Array:
     on_plate = ear.points - _along(_OUT, (ear.points - ear.landmarks[:20].mean(0)) @ ear.facing / ear.facing[2])
     plate_heights = 2 + _soft_positive(ear.over_head(on_plate) - 2, softness=3)
     lift = 0.46 * plate_heights * np.tanh(1.3 * heights / plate_heights)
-    return _along(_OUT + 0.35 * _FORWARD, lift * ear.clear_of_the_rest(parts, ramp=6))
+    return _along(_OUT + 0.35 * _FORWARD, lift * ear.weights.clear_of_the_rest(parts, ramp=6))
 
 
 def _width(ear: Anatomy, parts: Parts) -> Array:
     behind_front = _soft_positive((ear.points - ear.landmarks[[21, 36]].mean(0)) @ ear.backward, softness=4)
-    return _along(unit(ear.backward * [1, 1, 0.5]), 0.18 * behind_front * ear.clear_of_the_rest(parts, ramp=9))
+    return _along(
+        unit(ear.backward * single([1, 1, 0.5])), 0.18 * behind_front * ear.weights.clear_of_the_rest(parts, ramp=9)
+    )
 
 
 def _pointed_tip(ear: Anatomy, parts: Parts) -> Array:
@@ -61,25 +63,25 @@ def _pointed_tip(ear: Anatomy, parts: Parts) -> Array:
     tip = (2 * ear.landmarks[4] + ear.landmarks[5]) / 3
     direction = unit(0.92 * ear.up + 0.38 * ear.backward + 0.12 * ear.facing)
     across = (ear.points - tip) @ unit(np.cross(ear.facing, direction))
-    half_width = np.where(across > 0, 19.0, 21.0)
+    half_width = 20.0
     rounding = 1.8
     peak = _soft_positive(1 - (np.hypot(across, rounding) - rounding) / half_width, softness=0.2) ** 1.5
-    radii = np.linalg.norm(ear.from_middle, axis=1)
-    outwards = smoothstep(15, 3, ear.on_outline(radii) - radii)
+    outwards = smoothstep(15, 3, ear.inside_outline)
     upper = smoothstep(-26, -12, (ear.points - tip) @ direction)
-    return _along(direction, 24 * peak * outwards * upper * ear.clear_of_the_rest(parts, ramp=9))
+    return _along(direction, 24 * peak * outwards * upper * ear.weights.clear_of_the_rest(parts, ramp=11))
 
 
 def _helix_roll(ear: Anatomy, parts: Parts) -> Array:
     """The helix widens inwards from the outline, which stays."""
-    radii = np.linalg.norm(ear.from_middle, axis=1)
-    inside_outline = _soft_positive(ear.on_outline(radii) - radii - 0.5, softness=1)
-    lengths = 3.0 * np.tanh(inside_outline / 5) * ear.inside(parts, reach=2.2) * ear.sector((0, 3), (8, 12.5))
+    inside_outline = _soft_positive(ear.inside_outline - 0.5, softness=1)
+    lengths = 3.0 * np.tanh(inside_outline / 5) * ear.weights.swelling(parts, reach=2.2) * ear.sector((0, 3), (8, 12.5))
     return _along(0.25 * ear.facing - unit(ear.from_middle), lengths)
 
 
 def _helix_thickness(ear: Anatomy, parts: Parts) -> Array:
-    return ear.within_room(_along(ear.normals, 0.85 * ear.inside(parts, reach=2) * ear.sector((0, 2), (10, 14))))
+    return ear.within_room(
+        _along(ear.normals, 0.85 * ear.weights.swelling(parts, reach=2) * ear.sector((0, 2), (10, 14)))
+    )
 
 
 def _darwins_tubercle(ear: Anatomy, parts: Parts) -> Array:
@@ -87,74 +89,68 @@ def _darwins_tubercle(ear: Anatomy, parts: Parts) -> Array:
     inwards = unit(ear.flattened(edge - ear.landmarks[5:7].mean(0)))
     knob = _along(1.7 * inwards + 0.7 * ear.facing, ear.near(edge, radius=5))
     swelling = _along(ear.normals, 0.6 * ear.near(edge - 2.5 * inwards, radius=7))
-    return ear.inside(parts, reach=1)[:, None] * (knob + swelling)
+    return ear.weights.swelling(parts, reach=1)[:, None] * (knob + swelling)
 
 
 def _antihelix(ear: Anatomy, parts: Parts) -> Array:
-    return ear.within_room(_along(unit(ear.facing + ear.normals), 1.3 * ear.inside(parts, reach=4)))
+    return ear.within_room(_along(unit(ear.facing + ear.normals), 1.3 * ear.weights.swelling(parts, reach=4)))
 
 
 def _crura(ear: Anatomy, parts: Parts) -> Array:
-    return ear.within_room(_along(unit(ear.facing + ear.normals), 0.9 * ear.inside(parts, reach=3)))
+    return ear.within_room(_along(unit(ear.facing + ear.normals), 0.9 * ear.weights.swelling(parts, reach=3)))
 
 
 def _fossa_depth(ear: Anatomy, parts: Parts) -> Array:
-    return ear.within_room(_along(-ear.facing, 1.4 * ear.inside(parts, reach=4)))
+    return ear.within_room(_along(-ear.facing, 1.4 * ear.weights.swelling(parts, reach=4)))
 
 
 def _concha_size(ear: Anatomy, parts: Parts) -> Array:
-    from_front = (ear.points - ear.landmarks[[20, 36, 37]].mean(0)) * [1, 1, 0]
-    return _along(from_front, 0.17 * ear.clear_of_the_rest(parts, ramp=6.5))
+    from_front = (ear.points - ear.landmarks[[20, 36, 37]].mean(0)) * _SIDE_ON
+    return _along(from_front, 0.155 * ear.weights.clear_of_the_rest(parts, ramp=6.5))
 
 
 def _concha_depth(ear: Anatomy, parts: Parts) -> Array:
-    return _along(-_OUT, 2.8 * ear.inside(parts, reach=6))
+    return _along(-_OUT, 2.8 * ear.weights.swelling(parts, reach=6))
 
 
 def _tragus(ear: Anatomy, parts: Parts) -> Array:
-    return _along(unit(0.7 * _OUT - _FORWARD), 1.7 * ear.inside(parts, reach=4))
+    return _along(unit(0.7 * _OUT - _FORWARD), 1.7 * ear.weights.swelling(parts, reach=4))
 
 
 def _antitragus(ear: Anatomy, parts: Parts) -> Array:
-    return _along(unit(ear.up + 0.8 * ear.facing), 1.6 * ear.inside(parts, reach=4))
+    return _along(unit(ear.up + 0.8 * ear.facing), 1.6 * ear.weights.swelling(parts, reach=4))
 
 
 def _notch(ear: Anatomy, parts: Parts) -> Array:
     middle = ear.landmarks[38:41].mean(0)
-    across = unit((ear.landmarks[37:39].mean(0) - ear.landmarks[40:42].mean(0)) * [1, 1, 0])
+    across = unit((ear.landmarks[37:39].mean(0) - ear.landmarks[40:42].mean(0)) * _SIDE_ON)
     spread = np.tanh((ear.points - middle) @ across / 3)
-    return _along(across, 2.2 * spread * ear.near(middle, radius=11) * ear.clear_of_the_rest(parts, ramp=3.5))
+    return _along(across, 2.2 * spread * ear.near(middle, radius=11) * ear.weights.clear_of_the_rest(parts, ramp=3.5))
 
 
 def _lobe_size(ear: Anatomy, parts: Parts) -> Array:
     """It grows along the head, and not into it, however it is tilted."""
-    down = unit(-ear.up * [1, 1, 0])
+    down = unit(-ear.up * _SIDE_ON)
     from_notch = ear.points - ear.landmarks[39:42].mean(0)
     longer = _along(down, 0.29 * _soft_positive(from_notch @ down - 4, softness=3))
     wider = _along(ear.backward, 0.16 * (ear.points - ear.landmarks[17]) @ ear.backward)
-    return (longer + wider) * _free_lobe(ear, parts, ramp=11, skin_ramp=9)[:, None]
+    return (longer + wider) * ear.weights.round_lobe(parts, ramp=11, skin_ramp=9)[:, None]
 
 
 def _lobe_thickness(ear: Anatomy, parts: Parts) -> Array:
     """The front swells more than the back, where there is little room."""
-    return ear.within_room(_along(ear.facing, 1.1 * (ear.normals @ ear.facing + 0.6) * ear.inside(parts, reach=6)))
+    return ear.within_room(
+        _along(ear.facing, 1.1 * (ear.normals @ ear.facing + 0.6) * ear.weights.swelling(parts, reach=6))
+    )
 
 
 def _lobe_attachment(ear: Anatomy, parts: Parts) -> Array:
     """The lobe's front corner sinks down the cheek as its belly rises, which straightens its edge."""
     forward = (ear.points - ear.landmarks[16]) @ unit(ear.landmarks[19] - ear.landmarks[15])
     below_notch = smoothstep(0, 14, (ear.landmarks[39] - ear.points) @ ear.up)
-    down_cheek = unit((-ear.up - 0.45 * ear.backward) * [1, 1, 0])
+    down_cheek = unit((-ear.up - 0.45 * ear.backward) * _SIDE_ON)
     sinking = _along(down_cheek, (4.0 * smoothstep(-8, 12, forward) - 1.1) * below_notch)
-    return sinking * _free_lobe(ear, parts, ramp=10, skin_ramp=10)[:, None]
-
-
-def _free_lobe(ear: Anatomy, parts: Parts, ramp: float, skin_ramp: float) -> Array:
-    """A (V,) weight for the lobe. It fades over `ramp` mm towards the other parts, and `skin_ramp` towards the rim."""
-    off_the_rest = ear.eased(ear.through_space_from(~ear.is_in(parts), limit=1.3 * ramp), ramp)
-    off_rim = ear.eased(ear.along_skin_from(ear.is_in(["Rim"]), limit=1.5 * skin_ramp), skin_ramp)
-    near_lobe = smoothstep(8, 0, ear.smoothed(ear.along_skin_from(ear.is_in(["Lobe"]), limit=12)))
-    return off_the_rest * off_rim * near_lobe
+    return sinking * ear.weights.round_lobe(parts, ramp=10, skin_ramp=10)[:, None]
 
 
 _MOVES: dict[str, Callable[[Anatomy, Parts], Array]] = {

@@ -6,6 +6,7 @@ from ..ear.ear import Ear
 from ..ear.frames import HEAD_TO_GLTF
 from ..geometry.arrays import single, srgb_to_linear
 from ..geometry.mesh import triangulate, vertex_normals
+from ..geometry.morph_normals import normal_changes
 from ..geometry.tangents import tangents
 from .asset import Asset
 from .gltf_buffer import Buffer, Json, container
@@ -49,15 +50,13 @@ def _primitive(buffer: Buffer, ear: Ear, skin: Skin | None) -> Json:
         attributes["COLOR_1"] = colours
     else:
         attributes["COLOR_0"] = colours
+    moves = ear.keys_in(HEAD_TO_GLTF)
     return {
         "attributes": {name: buffer.add_attribute(values) for name, values in attributes.items()},
         "indices": buffer.add_indices(triangles),
         "targets": [
-            {
-                "POSITION": buffer.add_changes(moves / _MM_PER_METRE),
-                "NORMAL": buffer.add_changes(vertex_normals(positions + moves, triangles) - normals),
-            }
-            for moves in ear.keys @ single(HEAD_TO_GLTF.T)
+            {"POSITION": buffer.add_changes(move / _MM_PER_METRE), "NORMAL": buffer.add_changes(change)}
+            for move, change in zip(moves, normal_changes(positions, ear.faces, moves), strict=True)
         ],
         "material": 0,
     }

@@ -12,11 +12,13 @@ Json = dict[str, Any]
 
 # OpenGL's constants, which glTF uses.
 _FLOAT = 5126
+_UNSIGNED_SHORT = 5123
 _UNSIGNED_INT = 5125
 _ARRAY_BUFFER = 34962
 _ELEMENT_ARRAY_BUFFER = 34963
 
-_DENSEST_SPARSE = 0.75  # the share of the rows beyond which their indices cost more than they save
+_DENSEST_SPARSE = 0.85  # the share of the rows beyond which their indices cost more than they save
+_RESTART_SHORT = 65535  # It is no index: it would start a new strip.
 _ALIGNMENT = 4  # bytes
 _HEADER_BYTES = 12
 
@@ -35,10 +37,8 @@ class Buffer:
         return len(self.buffer_views) - 1
 
     def add_indices(self, triangles: Array) -> int:
-        buffer_view = self.add_buffer_view(triangles.astype("<u4").tobytes(), target=_ELEMENT_ARRAY_BUFFER)
-        return self._add_accessor(
-            bufferView=buffer_view, count=triangles.size, componentType=_UNSIGNED_INT, type="SCALAR"
-        )
+        indices = self._add_integers(triangles, target=_ELEMENT_ARRAY_BUFFER)
+        return self._add_accessor(**indices, count=triangles.size, type="SCALAR")
 
     def add_attribute(self, values: Array) -> int:
         """Add (V, C) values, a row for each vertex."""
@@ -47,18 +47,24 @@ class Buffer:
 
     def add_changes(self, changes: Array) -> int:
         """Add a morph target's (V, 3) changes. If many rows are zero, only the others are stored."""
-        changed = np.flatnonzero(changes.any(1))
+        changed = np.flatnonzero(
+            (changes[:, 0] != 0) | (changes[:, 1] != 0) | (changes[:, 2] != 0)
+        )  # faster than `any`
         if len(changed) > _DENSEST_SPARSE * len(changes):
             return self.add_attribute(changes)
         fields = _vector_fields(changes)
         if len(changed):
-            indices = self.add_buffer_view(changed.astype("<u4").tobytes())
             fields["sparse"] = {
                 "count": len(changed),
-                "indices": {"bufferView": indices, "componentType": _UNSIGNED_INT},
+                "indices": self._add_integers(changed),
                 "values": {"bufferView": self.add_buffer_view(changes[changed].astype("<f4").tobytes())},
             }
         return self._add_accessor(**fields)
+
+    def _add_integers(self, integers: Array, **fields: int) -> Json:
+        dtype, component_type = ("<u2", _UNSIGNED_SHORT) if integers.max() < _RESTART_SHORT else ("<u4", _UNSIGNED_INT)
+        buffer_view = self.add_buffer_view(integers.astype(dtype).tobytes(), **fields)
+        return {"bufferView": buffer_view, "componentType": component_type}
 
     def _add_accessor(self, **fields: object) -> int:
         self.accessors.append(fields)

@@ -1,6 +1,7 @@
 """The Reconstruct button."""
 
 import contextlib
+import importlib
 from typing import TYPE_CHECKING
 
 import bpy
@@ -80,8 +81,12 @@ class HERA_OT_reconstruct(OnWorker):
         return len(self._photos) > 1 or is_video(self._photos[0].file_name)
 
     def meanwhile(self) -> None:
-        # The texture will need the photo decoded. If it cannot be, the worker says why.
+        from ..engine.ear.ear import Ear
+
+        importlib.import_module("..scene.new_ears", __package__)
+        # If the model or the photo cannot be read, the worker says why.
         with contextlib.suppress(HeraError):
+            _ = Ear.mean(session.model(self._weights), "right").key_moves  # Its ears share most of this work.
             _ = self._photos[0].picture
 
     def finish(self, context: bpy.types.Context, result: "Result") -> OperatorResult:

@@ -98,7 +98,7 @@ def link_to_scene(context: bpy.types.Context, obj: bpy.types.Object, state: EarS
 def _shape_keys(ear: Ear, per_mm: float, values: list[float]) -> ShapeKeys:
     head_to_object = single(per_mm * HEAD_TO_BLENDER.T)
     shown = (ear.vertices - canal_position(ear.side)) @ head_to_object  # (V, 3)
-    offsets = ear.keys @ head_to_object  # (K, V, 3)
+    offsets = ear.keys_in(per_mm * HEAD_TO_BLENDER)  # (K, V, 3)
     return ShapeKeys(
         basis=shown - np.tensordot(values, offsets, 1),  # as `ShapeKeys.showing`, but summed in float64
         offsets=dict(zip(ear.key_names, offsets, strict=True)),

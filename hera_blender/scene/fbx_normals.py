@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..engine.geometry.arrays import Array
-from ..engine.geometry.mesh import triangulate, vertex_normals
+from ..engine.geometry.morph_normals import normal_changes
 
 # For each of FBX's type codes, the method of the exporter's element that adds such a value.
 _ADDERS = {
@@ -29,13 +29,12 @@ def add_shape_normals(path: Path, faces: Array) -> None:
     geometries = [each for each in _child(root, b"Objects").elems if each.id == b"Geometry"]
     (mesh,) = (each for each in geometries if each.props[-1] == b"Mesh")
     vertices = _values(mesh, b"Vertices").reshape(-1, 3)
-    triangles = triangulate(faces)
-    normals = vertex_normals(vertices, triangles)
-    for shape in (each for each in geometries if each.props[-1] == b"Shape"):
-        indices = _values(shape, b"Indexes")
-        moved = vertices.copy()
-        moved[indices] += _values(shape, b"Vertices").reshape(-1, 3)
-        changes = (vertex_normals(moved, triangles) - normals)[indices]
+    shapes = [each for each in geometries if each.props[-1] == b"Shape"]
+    moves = np.zeros((len(shapes), *vertices.shape))
+    for shape, move in zip(shapes, moves, strict=True):
+        move[_values(shape, b"Indexes")] = _values(shape, b"Vertices").reshape(-1, 3)
+    for shape, of_all in zip(shapes, normal_changes(vertices, faces, moves), strict=True):
+        changes = of_all[_values(shape, b"Indexes")].astype(float)
         written = parse_fbx.FBXElem(b"Normals", [array.array("d", changes.tobytes())], b"d", [])
         shape.elems[:] = [*(each for each in shape.elems if each.id != b"Normals"), written]
     encode_bin.write(str(path), _for_writing(root, encode_bin.FBXElem), version)
