@@ -1,9 +1,10 @@
 """Puts HERA's heads through the real Mesh2HRTF: whether NumCalc converges, and the acoustic error of a photo's ear.
 
-python -m benchmarks.acoustics DATA MESH2HRTF WORK [--ears N] [--report]
+python -m benchmarks.acoustics DATA MESH2HRTF WORK [--ears N] [--sized] [--report]
 
 MESH2HRTF is the `mesh2hrtf` folder of github.com/Any2HRTF/Mesh2HRTF, with NumCalc built. The projects go in WORK, and a
-run that was stopped carries on from there. It takes about an hour on one core. `--report` only prints what is solved.
+run that was stopped carries on from there. It takes about 40 minutes on one core. `--report` only prints what is solved.
+`--sized` also compares the photo's ear and the mean ear when both are given the scan's height.
 """
 
 import argparse
@@ -31,7 +32,10 @@ _EARS = (
 _WIDTHS_MM = (125.0, 170.0, 135.0, 160.0)  # in turn, for the ears that are not compared
 _CONVERGENCE_KHZ = (4, 10, 16)
 _SPECTRUM_KHZ = tuple(range(4, 13))
-_LOWEST_ELEVATION = -45  # degrees. Below it, the neck is in the way.
+# From 45 degrees below the front, over the top, to 45 below the back. Any lower, and the neck is in the way.
+_POLAR_ANGLES = np.radians(np.arange(-45, 226, 5))
+_DISTANCE_M = 1.5
+_FIRST_NODE = 200_000  # A grid's numbers must lie above the head's.
 _LARGEST_RESIDUAL = 1e-9  # NumCalc's own limit
 
 
@@ -67,7 +71,12 @@ class Projects:
         if not missing:
             return
         archive = extension.build_zip(extension.this_machine(Path(sys.executable)), self._work)
-        options = {"archive": str(archive), "mesh2hrtf": str(self._mesh2hrtf), "cases": missing}
+        options = {
+            "archive": str(archive),
+            "mesh2hrtf": str(self._mesh2hrtf),
+            "grid": str(self._grid()),
+            "cases": missing,
+        }
         script = Path(__file__).with_name("acoustics_in_blender.py")
         environment = os.environ | {"BLENDER_USER_RESOURCES": str(self._work / "blender")}
         subprocess.run([sys.executable, "-P", script, json.dumps(options)], env=environment, check=True)
@@ -90,15 +99,24 @@ class Projects:
         if not all(self.convergence(case, kilohertz) for kilohertz in _SPECTRUM_KHZ):
             return None
         folder = self._work / case.name
-        _, x, y, z = np.loadtxt(folder / "EvaluationGrids/Default/Nodes.txt", skiprows=1).T
-        is_wanted = (np.abs(y) < 1e-6) & (np.degrees(np.arctan2(z, np.abs(x))) > _LOWEST_ELEVATION - 0.5)
         (area,) = json.loads((folder / "parameters.json").read_text())["sourceArea"]
         files = [self._run(case) / f"be.out/be.{kilohertz}/pEvalGrid" for kilohertz in _SPECTRUM_KHZ]
-        pressures = np.array([np.loadtxt(file, skiprows=3)[is_wanted, 1:] for file in files])  # real and imaginary
+        pressures = np.array([np.loadtxt(file, skiprows=3)[:, 1:] for file in files])  # real and imaginary
         return 20 * np.log10(np.linalg.norm(pressures, axis=2) / area)
 
     def triangle_count(self, case: Case) -> int:
         return int((self._work / case.name / "ObjectMeshes/Reference/Elements.txt").read_text().split(maxsplit=1)[0])
+
+    def _grid(self) -> Path:
+        """Write the median plane as an evaluation grid. Every node must be in an element."""
+        folder = self._work / "MedianPlane"
+        folder.mkdir(exist_ok=True)
+        places = _DISTANCE_M * np.c_[np.cos(_POLAR_ANGLES), np.sin(_POLAR_ANGLES)]
+        nodes = [f"{number} {x:.6f} 0 {z:.6f}" for number, (x, z) in enumerate(places, _FIRST_NODE)]
+        elements = [f"{n} {n} {n + 1} {n + 2} 2 0 1" for n in range(_FIRST_NODE, _FIRST_NODE + len(nodes) - 2)]
+        for name, lines in (("Nodes.txt", nodes), ("Elements.txt", elements)):
+            (folder / name).write_text("\n".join([str(len(lines)), *lines, ""]))
+        return folder
 
     def _run(self, case: Case) -> Path:
         return self._work / case.name / "NumCalc/source_1"
@@ -159,13 +177,14 @@ def main() -> None:
     for name in ("data", "mesh2hrtf", "work"):
         parser.add_argument(name, type=Path)
     parser.add_argument("--ears", type=int, default=3, choices=range(1, len(_EARS) + 1))
+    parser.add_argument("--sized", action="store_true")
     parser.add_argument("--report", action="store_true")
     given = parser.parse_args()
     projects = Projects(given.mesh2hrtf, given.work)
     ten = different_ears(given.data.resolve(), given.ears)
     comparisons = [comparison(given.data.resolve(), ear) for ear in _EARS[: given.ears]]
     unsized = [(each.scan, each.photo, each.mean) for each in comparisons]
-    sized = [(each.scan, each.sized_photo, each.sized_mean) for each in comparisons]
+    sized = [(each.scan, each.sized_photo, each.sized_mean) for each in comparisons if given.sized]
 
     solves = [(case, kilohertz) for case in ten for kilohertz in _CONVERGENCE_KHZ]
     solves += [(case, kilohertz) for row in unsized + sized for case in row for kilohertz in _SPECTRUM_KHZ]

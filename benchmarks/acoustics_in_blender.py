@@ -1,6 +1,7 @@
 """Makes Mesh2HRTF projects as a user does, by HERA's operators and Mesh2HRTF's exporter. `acoustics` runs it.
 
-Its argument is a JSON object: the extension's `archive`, the `mesh2hrtf` folder, and the `cases` by their folders.
+Its argument is a JSON object: the extension's `archive`, the `mesh2hrtf` folder, the evaluation `grid`'s folder, and
+the `cases` by their folders.
 """
 
 import json
@@ -37,7 +38,7 @@ def make_ear(case: dict[str, Any]) -> str:
     return ""
 
 
-def export(folder: str, case: dict[str, Any], mesh2hrtf: str) -> None:
+def export(folder: str, case: dict[str, Any], mesh2hrtf: str, grid: str) -> None:
     operators.wm.read_homefile(use_empty=True)
     head = make_ear(case)
     started = time.process_time()
@@ -47,6 +48,7 @@ def export(folder: str, case: dict[str, Any], mesh2hrtf: str) -> None:
         filepath=folder,
         programPath=mesh2hrtf,
         sourceType=f"{case['side'].title()} ear",
+        evaluationGrids=grid,
         pictures=False,
         minFrequency=1000,
         maxFrequency=16000,
@@ -59,7 +61,7 @@ def main(options: dict[str, Any]) -> None:
     sys.path.append(str(Path(options["mesh2hrtf"]) / "Mesh2Input"))
     import_module("mesh2input").register()
     for folder, case in options["cases"].items():
-        export(folder, case, options["mesh2hrtf"])
+        export(folder, case, options["mesh2hrtf"], options["grid"])
     operators.preferences.addon_disable(module="bl_ext.user_default.hera")
     os._exit(0)  # bpy can hang as it exits.
 

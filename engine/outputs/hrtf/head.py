@@ -48,7 +48,10 @@ def hrtf_head(bare: BareHead, ears: Pair, side: Side) -> HrtfHead:
             break
         surfaces = _eased(bare, ears, surfaces, faults)
     else:
-        raise HeraError("The ear cannot be meshed without crossing itself or the head. Bring its sliders nearer to 0.")
+        raise HeraError(
+            "The ear cannot be meshed without crossing itself or the head. "
+            "Bring its sliders nearer to 0, and smooth any hair round it on the scan."
+        )
     if len(mesh.triangles) > MOST_TRIANGLES:
         raise HeraError(f"The head needs over {MOST_TRIANGLES:,} triangles. {_SMOOTH_THE_SCAN}")
 
