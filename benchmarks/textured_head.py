@@ -41,7 +41,8 @@ def write_head(data: Path, path: Path) -> None:
     mesh.shade_smooth()
     mesh.uv_layers.new().uv.foreach_set("vector", uvs.astype(np.float32).ravel())
     mesh.materials.append(_material(*_maps(_texel_points(ict["vertices"][quads.ravel()], uvs))))
-    bpy.context.scene.collection.objects.link(bpy.data.objects.new("Head", mesh))
+    scene: Any = bpy.context.scene
+    scene.collection.objects.link(bpy.data.objects.new("Head", mesh))
     bpy.ops.wm.save_as_mainfile(filepath=str(path))
 
 

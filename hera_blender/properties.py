@@ -7,7 +7,7 @@ from bpy.props import BoolProperty, CollectionProperty, EnumProperty, FloatPrope
 
 from . import photos, session
 from .engine.outputs.hrtf.settings import AVERAGE_WIDTH_MM, LEAST_WIDTH_MM, MOST_WIDTH_MM
-from .scene.ear_state import active_ear, state_of
+from .scene.ear_state import active_ear, is_plain_mesh
 
 if TYPE_CHECKING:
     from .engine.geometry.camera import Side
@@ -34,7 +34,7 @@ def _stiffness_changed(self: "HeraSettings", context: bpy.types.Context) -> None
 
 
 def _is_plain_mesh(self: "HeraSettings", obj: bpy.types.Object) -> bool:
-    return isinstance(obj.data, bpy.types.Mesh) and len(obj.data.polygons) > 0 and not state_of(obj)
+    return is_plain_mesh(obj)
 
 
 class HeraSettings(bpy.types.PropertyGroup):

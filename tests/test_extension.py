@@ -33,6 +33,7 @@ SELF_CONTAINED = [
     "editing",
     "as_shown",
     "attaching",
+    "attaching_and_after",
     "scanning",
     "filming",
 ]

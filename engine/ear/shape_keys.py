@@ -29,8 +29,3 @@ class ShapeKeys:
     def mixed(self) -> Array:
         """The (V, 3) vertices that the mesh shows."""
         return self.basis + self.displacement()
-
-    def of_vertices(self, vertices: Array | list[int]) -> "ShapeKeys":
-        """The keys of only these vertices, in this order."""
-        offsets = {name: offset[vertices] for name, offset in self.offsets.items()}
-        return ShapeKeys(self.basis[vertices], offsets, self.values)

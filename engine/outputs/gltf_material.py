@@ -30,13 +30,13 @@ def material_fields(skin: Skin | None, buffer: Buffer) -> Json:
         shading["metallicRoughnessTexture"] = textures["roughness"]
         shading["roughnessFactor"] = 1
     if skin.thickness:
-        material["extensions"] = _translucency(textures["thickness"])
+        material["extensions"] = translucency(textures["thickness"])
         material["doubleSided"] = False  # A volume has an inside.
         fields["extensionsUsed"] = list(material["extensions"])
     return fields
 
 
-def _translucency(thickness: Json) -> Json:
+def translucency(thickness: Json) -> Json:
     """A viewer that knows neither extension shows an opaque ear."""
     return {
         "KHR_materials_diffuse_transmission": {"diffuseTransmissionFactor": _SHARE_LET_IN},

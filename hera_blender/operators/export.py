@@ -1,4 +1,4 @@
-"""Writing the active ear to a file."""
+"""Writing the active ear, or the ears of the active head, to a file."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -6,12 +6,13 @@ from typing import NamedTuple
 import bpy
 from bpy.props import BoolProperty, EnumProperty, StringProperty
 
+from .. import session
 from ..engine.errors import HeraError
 from ..properties import PATH_OPTIONS
-from ..scene.ear_state import EarState, active_ear
+from ..scene.ear_state import active_ear
+from ..scene.joined_state import active_head
 from ..scene.objects import leave_edit_mode
-from .on_ear import OnActiveEar
-from .outcome import OperatorResult, tell
+from .outcome import OperatorResult, fail, tell
 
 
 class Format(NamedTuple):
@@ -35,11 +36,10 @@ FORMATS = {
 _EXTENSIONS = list(dict.fromkeys(each.extension for each in FORMATS.values()))
 
 
-class HERA_OT_export(OnActiveEar):
+class HERA_OT_export(bpy.types.Operator):
     bl_idname = "hera.export"
     bl_label = "Export Ear"
     bl_options = set()
-    changes_the_ear = False
 
     filepath: StringProperty(subtype="FILE_PATH", options={"SKIP_SAVE"} | PATH_OPTIONS)  # type: ignore[valid-type]
     check_existing: BoolProperty(default=True, options={"HIDDEN"})  # type: ignore[valid-type]
@@ -54,12 +54,17 @@ class HERA_OT_export(OnActiveEar):
         content = FORMATS[properties.format].content if properties.format in FORMATS else "the ear"
         return f"Save {content}. Modifiers are left out"
 
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        cls.poll_message_set("Select an ear that HERA made, or a head that it has joined one to")
+        return bool(active_head(context) or active_ear(context))
+
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> OperatorResult:
         if self.format == "AUTO":
             self.format = "GLB"
         if not self.filepath:
             leave_edit_mode(context)
-            name = _suggested_name(*active_ear(context), FORMATS[self.format])
+            name = _suggested_stem(context) + FORMATS[self.format].name_ending + FORMATS[self.format].extension
             self.filepath = str(Path(bpy.data.filepath).parent / name)
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
@@ -71,25 +76,44 @@ class HERA_OT_export(OnActiveEar):
             self.filepath = _with_extension(typed, FORMATS[self.format].extension)
         return self.filepath != typed
 
-    def act(self, context: bpy.types.Context, obj: bpy.types.Object, state: EarState) -> None:
-        from ..scene.exporting import export_ear
-
+    def execute(self, context: bpy.types.Context) -> OperatorResult:
         path = Path(bpy.path.abspath(self.filepath))
         key = path.suffix.removeprefix(".").upper() if self.format == "AUTO" else self.format
-        if key not in FORMATS or not path.name:
-            raise HeraError(f"Name a file that ends in {', '.join(_EXTENSIONS)}.")
-        export_ear(obj, state, path, key.lower())
+        try:
+            if key not in FORMATS or not path.name:
+                raise HeraError(f"Name a file that ends in {', '.join(_EXTENSIONS)}.")
+            leave_edit_mode(context)
+            context.view_layer.update()
+            session.status.clear()
+            obj = _export_active(context, path, key.lower())
+        except (HeraError, OSError) as error:
+            return fail(self, error)
         if left_out := ", ".join(obj.modifiers.keys()):
             tell(self, f"Saved {path.name}, without the modifiers: {left_out}.")
         else:
             self.report({"INFO"}, f"Saved {path.name}.")
+        return {"FINISHED"}
 
 
-def _suggested_name(obj: bpy.types.Object, state: EarState, chosen: Format) -> str:
+def _export_active(context: bpy.types.Context, path: Path, format_name: str) -> bpy.types.Object:
+    """Return the object that was written."""
+    from ..scene.exporting import export_ear, export_joined
+
+    if head := active_head(context):
+        export_joined(head, path, format_name)
+        return head
+    obj, state = active_ear(context)
+    export_ear(obj, state, path, format_name)
+    return obj
+
+
+def _suggested_stem(context: bpy.types.Context) -> str:
     from ..scene.object_to_ear import shown_side
 
-    photo = Path(state.views[0].name).stem
-    return f"{photo}_{shown_side(obj, state) or state.side}{chosen.name_ending}{chosen.extension}"
+    if head := active_head(context):
+        return bpy.path.clean_name(head.name) + ("" if head.hera.side == "BOTH" else f"_{head.hera.side.lower()}")
+    obj, state = active_ear(context)
+    return f"{Path(state.views[0].name).stem}_{shown_side(obj, state) or state.side}"
 
 
 def _with_extension(path: str, extension: str) -> str:

@@ -1,13 +1,21 @@
 """The table of an ear's measures. They are taken afresh at each redraw, so that they follow the sliders."""
 
+from collections.abc import Callable
+from functools import partial
+from typing import TypeVar
+
 import bpy
 
 from ..engine.ear.ear import Ear
 from ..engine.ear.measures import LENGTHS, NAMES
 from ..engine.errors import HeraError
 from ..scene.ear_state import EarState
+from ..scene.joined_ears import read_joined_ear
+from ..scene.joined_state import chosen_sides
 from ..scene.object_to_ear import read_shown_ear
 from .common import TEXT_LINE_HEIGHT, paragraph
+
+Read = TypeVar("Read")
 
 _NAMES_SHARE = 0.66  # of the table's width
 
@@ -15,9 +23,26 @@ _NAMES_SHARE = 0.66  # of the table's width
 def draw_measures(
     layout: bpy.types.UILayout, context: bpy.types.Context, obj: bpy.types.Object, state: EarState
 ) -> None:
-    ear = _read_or_explain(layout, context, obj, state)
-    if ear is None:
-        return
+    if ear := _read_or_explain(layout, context, lambda: read_shown_ear(obj, state)):
+        _draw_table(layout, context, ear, state)
+
+
+def draw_joined_measures(layout: bpy.types.UILayout, context: bpy.types.Context, head: bpy.types.Object) -> None:
+    for side in chosen_sides(head):
+        if read := _read_or_explain(layout, context, partial(read_joined_ear, head, side)):
+            layout.label(text=f"{read[0].side.title()} ear")
+            _draw_table(layout, context, *read)
+
+
+def draw_size_warning(
+    layout: bpy.types.UILayout, context: bpy.types.Context, obj: bpy.types.Object, state: EarState
+) -> None:
+    ear = _read_or_explain(layout, context, lambda: read_shown_ear(obj, state))
+    if ear and not ear.is_measured:
+        paragraph(layout, context, "The size is assumed. Set the true one under Measure.", is_problem=True)
+
+
+def _draw_table(layout: bpy.types.UILayout, context: bpy.types.Context, ear: Ear, state: EarState) -> None:
     column = layout.column(align=True)
     column.scale_y = TEXT_LINE_HEIGHT
     for name, value in ear.measures.items():
@@ -33,22 +58,12 @@ def draw_measures(
     paragraph(layout, context, " ".join(notes))
 
 
-def draw_size_warning(
-    layout: bpy.types.UILayout, context: bpy.types.Context, obj: bpy.types.Object, state: EarState
-) -> None:
-    ear = _read_or_explain(layout, context, obj, state)
-    if ear and not ear.is_measured:
-        paragraph(layout, context, "The size is assumed. Set the true one under Measure.", is_problem=True)
-
-
-def _read_or_explain(
-    layout: bpy.types.UILayout, context: bpy.types.Context, obj: bpy.types.Object, state: EarState
-) -> Ear | None:
+def _read_or_explain(layout: bpy.types.UILayout, context: bpy.types.Context, read: Callable[[], Read]) -> Read | None:
     if context.mode == "EDIT_MESH":
         paragraph(layout, context, "Leave Edit Mode to see the ear's size.", is_problem=True)
         return None
     try:
-        return read_shown_ear(obj, state)
+        return read()
     except HeraError as error:
         paragraph(layout, context, str(error), is_problem=True)
         return None

@@ -83,7 +83,10 @@ class EarState:
         return replace(self, views=views, settled=_summed(self.settled, self.correction), correction=[0] * SLIDER_COUNT)
 
     def store(self, mesh: bpy.types.Mesh) -> None:
-        mesh[_STATE_KEY] = json.dumps(replace(self, format_version=FORMAT_VERSION), default=vars)
+        mesh[_STATE_KEY] = self.to_json()
+
+    def to_json(self) -> str:
+        return json.dumps(replace(self, format_version=FORMAT_VERSION), default=vars)
 
 
 def _summed(*shapes: list[float]) -> list[float]:
@@ -100,11 +103,11 @@ def state_of(obj: bpy.types.Object | None) -> EarState | None:
     if not obj or not isinstance(obj.data, bpy.types.Mesh):
         return None
     stored = obj.data.get(_STATE_KEY)
-    return _parse(stored) if isinstance(stored, str) else None
+    return parse_state(stored) if isinstance(stored, str) else None
 
 
 @lru_cache(maxsize=16)
-def _parse(stored: str) -> EarState | None:
+def parse_state(stored: str) -> EarState | None:
     """A newer or a damaged state gives None. The ear is then a plain mesh with sliders."""
     try:
         fields = json.loads(stored)
@@ -116,6 +119,11 @@ def _parse(stored: str) -> EarState | None:
     except (ValueError, KeyError, TypeError):
         return None
     return state if state.format_version <= FORMAT_VERSION else None
+
+
+def is_plain_mesh(obj: bpy.types.Object) -> bool:
+    """Say whether an object could be a head or a scan."""
+    return isinstance(obj.data, bpy.types.Mesh) and len(obj.data.polygons) > 0 and not state_of(obj)
 
 
 def active_ear(context: bpy.types.Context) -> ActiveEar | None:

@@ -39,7 +39,7 @@ def fbx(asset: Asset) -> bytes:
                 images = {name: _loaded(jpeg, Path(folder), name) for name, jpeg in asset.skin.jpegs.items()}
                 temporary += images.values()
                 set_maps(material, images, METRES_PER_MM)
-                _give_thickness_a_slot(material)
+                give_thickness_a_slot(material)
             obj.location = METRES_PER_MM * HEAD_TO_BLENDER @ canal_position(ear.side)
             scene.collection.objects.link(obj)
             path = Path(folder) / "ear.fbx"
@@ -66,7 +66,7 @@ def _loaded(jpeg: bytes, folder: Path, map_name: str) -> bpy.types.Image:
     return bpy.data.images.load(str(path))
 
 
-def _give_thickness_a_slot(material: bpy.types.Material) -> None:
+def give_thickness_a_slot(material: bpy.types.Material) -> None:
     """FBX has none for it, so it travels as the strength of a black emission."""
     if thickness := map_node(material, "thickness"):
         inputs = shader_of(material).inputs

@@ -23,15 +23,15 @@ class JoinedEar:
     ear_state: str  # the JSON of the `EarState` of the ear that was joined
     is_measured: bool
     to_object: list[list[float]]  # 4 x 4, from the ear's model frame to the mesh's coordinates, when it was joined
-    world_per_mm: float  # the world's units in one real mm, when it was joined
-    height: float  # in real mm, when it was joined
+    size: float  # the real mm in one of that frame's, when it was joined
 
 
 @dataclass(frozen=True, kw_only=True)
 class JoinedState:
     ears: dict[Side, JoinedEar]
     key_suffix: str = ""  # sets the ears' keys apart from any of the head's own that have their names
-    original_print: str = ""  # the fingerprint of the head that this one is a copy of
+    original_name: str = ""  # of the head that this one is a copy of
+    original_print: str = ""  # and its fingerprint at the time
     format_version: int = FORMAT_VERSION
 
     def store(self, mesh: bpy.types.Mesh) -> None:
@@ -44,6 +44,12 @@ def joined_state_of(obj: bpy.types.Object | None) -> JoinedState | None:
         return None
     stored = obj.data.get(_STATE_KEY)
     return _parse(stored) if isinstance(stored, str) else None
+
+
+def active_head(context: bpy.types.Context) -> Any:
+    """The active object, if it is a head that ears were joined to."""
+    obj = context.view_layer.objects.active
+    return obj if joined_state_of(obj) else None
 
 
 def chosen_sides(obj: Any) -> list[Side]:

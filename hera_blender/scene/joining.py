@@ -1,107 +1,145 @@
-"""Grafts one ear into a head's mesh, keeping all that the mesh holds: shape keys, vertex groups, UVs and colours."""
+"""Grafts ears into a head's mesh. All that can be refused is done in `plan_joins`, which changes nothing."""
 
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
-import bmesh
 import bpy
 import numpy as np
-from PIL import Image
 
-from ..engine.ear.ear import Ear
-from ..engine.ear.shape_keys import ShapeKeys
-from ..engine.geometry.arrays import Array
+from ..engine.errors import HeraError
+from ..engine.geometry.arrays import Array, linear_to_srgb
+from ..engine.geometry.transforms import transformed
 from ..engine.heads.grafting.graft import Graft, graft
-from ..engine.heads.grafting.joined_keys import joined_keys
-from ..engine.heads.grafting.skin import blended_skin
-from .head_mesh import read_polygons
-from .joined_skin import set_graft_colours, set_graft_material, set_graft_uvs, skin_like
-from .mesh_colours import commonest_material, corner_colours
+from ..engine.heads.grafting.polygons import Polygons
+from ..engine.heads.grafting.restoring import Replaced, replaced_by
+from ..engine.outputs.skin import Skin
+from .arrays import opaque
+from .attributes import Attribute, Elements, read_attributes, uv_maps_among
+from .frames import unless_the_scenes
+from .graft_marks import mark_graft, polygon_kinds
+from .graft_record import GraftRecord
+from .head_baking import Baked, Root, bake_roots, keep_texture_space
+from .head_mesh import key_moves
+from .joined_keys import NewEar, add_ear_keys
+from .joined_skin import blended_skin, joined_material
+from .joined_state import SIDES, JoinedEar, joined_state_of
 from .objects import mesh_of
-from .shape_keys import limited_to_groups, read_keys, rewrite_keys
-from .textures import packed_texture
+from .placing import Placed
+from .splicing import Splice, splice
 
 
-def join_ear(
-    head: bpy.types.Object, ear: Ear, placement: Array, *, texture: Image.Image, match_colour: float, key_suffix: str
-) -> None:
-    """Change `head` itself. The 4 x 4 `placement` goes from the ear's model frame to the world."""
+class Join(NamedTuple):
+    placed: Placed
+    graft: Graft
+    to_object: Array  # 4 x 4, from the ear's model frame to the head's coordinates
+    attributes: dict[str, Attribute]  # the head's, carried over to the graft
+    baked: Baked
+    skin: Skin
+    colours: Array  # (V, 3) linear, of the ear's vertices
+    replaced: Replaced
+    replaced_elements: Elements
+    replaced_attributes: dict[str, Attribute]
+
+
+def plan_joins(
+    head: bpy.types.Object, polygons: Polygons, ears: Sequence[Placed], skins: Sequence[Skin], match_colour: float
+) -> list[Join]:
+    """`polygons` are the head's, in the world."""
     mesh = mesh_of(head)
-    polygons = read_polygons(head)
-    joint = graft(ear, polygons.transformed(np.linalg.inv(placement)))
+    attributes = read_attributes(mesh)
+    # Blender leaves these out for as long as they are all 0.
+    attributes.setdefault("material_index", Attribute("INT", "FACE", np.zeros((len(mesh.polygons), 1), np.int32)))
+    attributes.setdefault("sharp_face", Attribute("BOOLEAN", "FACE", np.zeros((len(mesh.polygons), 1), bool)))
+    to_head = np.linalg.inv(np.array(head.matrix_world, float))
+    is_taken = np.any([polygon_kinds(mesh, side) for side in SIDES], 0)
 
-    # All that depends on the head's old numbering is read before its topology changes.
-    head_skin = commonest_material(head, polygons.polygon_of_corner[joint.border_corners])
-    border_colours = corner_colours(mesh, head_skin, joint.border_corners)
-    to_head = np.array(head.matrix_world.inverted()) @ placement
-    keys = joined_keys(read_keys(mesh), ear, joint, to_head, key_suffix)
-    old_count = len(mesh.vertices)
+    roots = []
+    replacements = []
+    for placed in ears:
+        in_model_frame = polygons.transformed(np.linalg.inv(placed.placement))
+        joint = graft(placed.ear, in_model_frame, uv_maps_among(attributes))
+        if is_taken[joint.removed].any():
+            raise HeraError("The two ears would overlap. Move the ear away from the middle, or untick Both Sides.")
+        is_taken[joint.removed] = True
+        carried = {name: each.carried_to(joint) for name, each in attributes.items()}
+        roots.append(Root(joint, to_head @ placed.placement, carried))
+        replacements.append(replaced_by(joint, in_model_frame))
 
-    sources = _rebuild(mesh, joint)
-    rewrite_keys(head, _allowing_for_groups(head, keys.of_vertices(sources), is_new=sources >= old_count))
-
-    colours, blended_texture = blended_skin(joint, ear.colours, texture, border_colours, match_colour)
-    set_graft_uvs(mesh, joint)
-    set_graft_colours(mesh, joint, colours, graft_vertices=sources - old_count)
-    skin = skin_like(head_skin, packed_texture(blended_texture), average_colour=tuple(border_colours.mean(0)))
-    set_graft_material(mesh, joint, skin)
-
-
-def _allowing_for_groups(head: bpy.types.Object, keys: ShapeKeys, is_new: Array) -> ShapeKeys:
-    """A key that is limited to a vertex group moves the new vertices less far, so their basis makes up the rest."""
-    shortfall = keys.displacement() - limited_to_groups(head, keys).displacement()
-    return replace(keys, basis=keys.basis + is_new[:, None] * shortfall)
-
-
-def _rebuild(mesh: bpy.types.Mesh, joint: Graft) -> Array:
-    """Cut the opening and add the graft's faces.
-
-    Blender then numbers the vertices afresh. The result gives each its number among the old, followed by the graft's.
-    """
-    editor: Any = bmesh.new()
-    editor.from_mesh(mesh)
-    # Adding a layer invalidates the references to vertices, so the layers come first.
-    source_layer = editor.verts.layers.int.new("source")
-    weights_layer = editor.verts.layers.deform.verify()
-    old_vertices = list(editor.verts)
-    old_faces = list(editor.faces)
-    new_vertices = [editor.verts.new() for _ in joint.vertices]
-    for number, vertex in enumerate(old_vertices + new_vertices):
-        vertex[source_layer] = number
-
-    border = [old_vertices[number] for number in joint.border]
-    _extend_vertex_groups(weights_layer, border, new_vertices, joint.from_border)
-    graft_vertices = new_vertices + border
-    for face in joint.faces:
-        editor.faces.new([graft_vertices[number] for number in face]).smooth = True
-    bmesh.ops.delete(editor, geom=[old_faces[number] for number in joint.opening.removed], context="FACES")
-    _weld_border(editor, old_vertices, joint)
-
-    sources = np.array([vertex[source_layer] for vertex in editor.verts])
-    editor.verts.layers.int.remove(source_layer)
-    editor.to_mesh(mesh)
-    editor.free()
-    return sources
+    joins = []
+    bakes = bake_roots(head, roots)
+    for placed, root, baked, skin, replacement in zip(ears, roots, bakes, skins, replacements, strict=True):
+        replaced, vertices, corners = replacement
+        elements = Elements(vertices, corners, root.graft.removed)
+        own = {name: each.at(elements) for name, each in attributes.items()}
+        blended, colours = blended_skin(root.graft, skin, baked, match_colour)
+        joins.append(Join(placed, *root, baked, blended, colours, replaced, elements, own))
+    return joins
 
 
-def _extend_vertex_groups(layer: Any, border: list[Any], new_vertices: list[Any], from_border: Array) -> None:
-    """Carry the border's weights inwards, so that the ear follows the head's armature."""
-    groups: set[int] = set()
-    for vertex in border:
-        groups.update(vertex[layer].keys())
-    for group in groups:
-        weights = from_border @ [vertex[layer].get(group, 0) for vertex in border]
-        for vertex, weight in zip(new_vertices, weights, strict=True):
-            vertex[layer][group] = weight
+def join(head: bpy.types.Object, joins: Sequence[Join]) -> None:
+    """Change the head, whose mesh must be like the one that was planned on, and must have a `JoinedState`."""
+    mesh = mesh_of(head)
+    keep_texture_space(mesh, mesh)
+    head_moves = key_moves(head)
+    splices = []
+    for each in joins:
+        basis = transformed(each.graft.points, each.to_object) - each.graft.following(head_moves)
+        splices.append(Splice(each.graft, basis, _with_ears_own(mesh, each, _add_material(mesh, each))))
+    spliced = splice(head, splices)
+
+    new_ears = []
+    for each, added in zip(joins, spliced.added, strict=True):
+        survivors = spliced.renumbered[each.replaced_elements.vertices]
+        mark_graft(mesh, each.placed.side, added, each.graft.is_pinna, survivors)
+        new_ears.append(NewEar(each.placed.side, each.graft, each.to_object, added.vertices))
+    state = joined_state_of(head)
+    replace(state, ears=state.ears | {each.placed.side: _joined_ear(each) for each in joins}).store(mesh)
+    for each, rest in zip(joins, add_ear_keys(head, new_ears), strict=True):
+        GraftRecord.store(mesh, each.placed.side, each.graft, rest, each.replaced, each.replaced_attributes)
 
 
-def _weld_border(editor: Any, old_vertices: list[Any], joint: Graft) -> None:
-    """Files from other programs split vertices along seams, which would leave the bridge's edge open."""
-    welded = joint.opening.welded  # for each old vertex, the one that stands for all in its place
-    is_twin = np.isin(welded, joint.border) & (welded != np.arange(len(old_vertices)))
-    targets = {
-        old_vertices[twin]: old_vertices[welded[twin]]
-        for twin in np.flatnonzero(is_twin)
-        if old_vertices[twin].is_valid  # It may have gone with the opening's faces.
-    }
-    bmesh.ops.weld_verts(editor, targetmap=targets)
+def _add_material(mesh: bpy.types.Mesh, each: Join) -> int:
+    if not mesh.materials:
+        mesh.materials.append(None)  # The head's own faces keep the first slot.
+    per_mm = float(np.cbrt(abs(np.linalg.det(each.to_object)))) * each.graft.ear.size
+    mesh.materials.append(joined_material(each.skin, each.colours, each.baked, per_mm))
+    return len(mesh.materials) - 1
+
+
+def _with_ears_own(mesh: Any, each: Join, slot: int) -> dict[str, Attribute]:
+    """The graft's attributes: the head's, but with the ear's own material, UVs and colours on the pinna."""
+    joint = each.graft
+    attributes = {name: carried._replace(values=carried.values.copy()) for name, carried in each.attributes.items()}
+    pinna_corners = np.flatnonzero(joint.is_pinna.repeat(joint.sizes))
+    at_corners = ~joint.corners[pinna_corners]
+    attributes["material_index"].values[joint.is_pinna] = slot
+    is_new_surface = np.bincount(joint.polygon_of_corner, joint.corners < 0) > 0
+    attributes["sharp_face"].values[is_new_surface] = False
+
+    if not mesh.uv_layers:
+        attributes["UVMap"] = Attribute("FLOAT2", "CORNER", np.zeros((len(joint.corners), 2), np.float32))
+    for uvs in uv_maps_among(attributes):
+        uvs[pinna_corners] = joint.ear.mesh.uvs[at_corners]
+
+    if painted := attributes.get(mesh.color_attributes.active_color_name):
+        colours = opaque(linear_to_srgb(each.colours) if painted.data_type == "BYTE_COLOR" else each.colours)
+        if painted.domain == "POINT":
+            pinna = np.flatnonzero(joint.root.depths > 0)
+            painted.values[pinna] = colours[pinna]
+        else:
+            painted.values[pinna_corners] = colours[at_corners]
+    # Normals that are stored as plain vectors would be the old skin's. Blender works out any that are 0.
+    if normals := attributes.get("custom_normal"):
+        normals.values[:] = 0
+    return attributes
+
+
+def _joined_ear(each: Join) -> JoinedEar:
+    placed = each.placed
+    return JoinedEar(
+        ear_state=replace(placed.state, head_per_mm=unless_the_scenes(placed.world_per_mm)).to_json(),
+        is_measured=placed.ear.is_measured,
+        to_object=each.to_object.tolist(),
+        size=placed.scale / placed.world_per_mm,
+    )

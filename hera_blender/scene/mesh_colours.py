@@ -3,36 +3,10 @@
 from typing import Any
 
 import bpy
-import numpy as np
 
-from ..engine.geometry.arrays import Array, srgb_to_linear
-from ..engine.geometry.images import sampled
-from .arrays import corner_vertices, image_pixels, read_floats, read_integers
-from .material import material_in_slot, shader_of
-from .objects import mesh_of
-
-_BLENDERS_GREY = (0.8, 0.8, 0.8)
-
-
-def commonest_material(obj: bpy.types.Object, polygons: Array) -> bpy.types.Material | None:
-    slots = read_integers(mesh_of(obj).polygons, "material_index")[polygons]
-    return material_in_slot(obj, int(np.bincount(slots).argmax()))
-
-
-def corner_colours(mesh: bpy.types.Mesh, material: bpy.types.Material | None, corners: Array) -> Array:
-    """Read the (N, 3) linear colours of some corners: the material's image or attribute, else its plain colour."""
-    source = colour_source(material)
-    if is_mapped_image(mesh, source):
-        image = source.image
-        uvs = corner_uvs(mesh)[corners] % 1
-        samples = sampled(image_pixels(image), uvs * image.size)
-        colours = np.broadcast_to(samples[:, :3], (len(corners), 3))  # A grey image has one channel.
-        return colours if image.is_float else srgb_to_linear(colours)
-    if source or not material:
-        painted = attribute_colours(mesh, source, corners)
-        if painted is not None:
-            return painted
-    return np.tile(_plain_colour(material), (len(corners), 1))
+from ..engine.geometry.arrays import Array
+from .arrays import corner_vertices, read_floats
+from .material import shader_of
 
 
 def attribute_colours(mesh: bpy.types.Mesh, source: Any, corners: Array) -> Array | None:
@@ -62,12 +36,6 @@ def rendered_uv_layer(mesh: bpy.types.Mesh) -> bpy.types.MeshUVLoopLayer:
 
 def corner_uvs(mesh: bpy.types.Mesh) -> Array:
     return read_floats(rendered_uv_layer(mesh).uv, "vector", 2)
-
-
-def _plain_colour(material: bpy.types.Material | None) -> Array:
-    if shader := shader_of(material):
-        return np.array(shader.inputs["Base Color"].default_value)[:3]
-    return np.array(material.diffuse_color if material else _BLENDERS_GREY)[:3]
 
 
 def _source_behind(socket: Any) -> Any:

@@ -6,6 +6,7 @@ import numpy as np
 from helpers import active, hera, reconstruct, refusal, surface
 
 EAR_VERTICES = 6889
+ON_A_BALL = (-0.072, 0, 0)
 FOLDED_BACK = 2.6  # radians between the normals of two faces that share an edge
 
 
@@ -34,7 +35,7 @@ def attached(head, **options):
     """Attach the sample's ear. The head must not change, and its copy must have no new faults."""
     before = surface(head)
     counts = faults(head)
-    reconstruct()
+    reconstruct().location = ON_A_BALL
     assert hera.attach(head=head.name, **options) == {"FINISHED"}
     result = active()
     assert result != head

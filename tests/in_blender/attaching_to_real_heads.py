@@ -7,6 +7,7 @@ import numpy as np
 from attaching import EAR_VERTICES, attached, faults, head_from
 from helpers import (
     FILES,
+    activate,
     active,
     height,
     hera,
@@ -19,6 +20,8 @@ from helpers import (
     surface,
 )
 from mathutils.bvhtree import BVHTree
+
+MAKEHUMAN_BODY_VERTICES = 13380
 
 
 def tub_head():
@@ -106,8 +109,45 @@ def check_the_head_keeps_what_it_had_and_the_sliders_work():
 
 
 def check_a_whole_body_and_a_second_ear():
-    result = attached(attached(makehuman()))
-    assert {"Shape 40", "Shape 40 R"} <= set(keys(result).keys())
+    body = makehuman()
+    result = attached(body)
+    key_count, vertex_count = len(keys(result)), len(result.data.vertices)
+    assert sum(len(face.vertices) != 4 for face in result.data.polygons) == 0
+    activate(bpy.data.objects["Ear.R"])
+    hera.attach(head=result.name)
+    assert (active(), len(keys(result))) == (result, key_count)
+    assert abs(len(result.data.vertices) - vertex_count) < 50
+
+
+def check_a_body_with_its_rigs_helpers_keeps_them():
+    bpy.ops.wm.obj_import(filepath=str(Path(FILES["data"]) / "makehuman" / "base.obj"))
+    body = active()
+    helpers = surface(body)[MAKEHUMAN_BODY_VERTICES:]
+    result = surface(attached(body, mirror=True))
+    assert {*map(tuple, helpers.round(4))} <= {*map(tuple, result.round(4))}
+    assert len(result) > len(body.data.vertices) + EAR_VERTICES
+
+
+def check_a_head_of_long_ngons_and_a_very_fine_one():
+    for kind, settings in (("DECIMATE", {"decimate_type": "DISSOLVE"}), ("SUBSURF", {"levels": 3})):
+        ict = np.load(Path(FILES["data"]) / "ict" / "head.npz")
+        head = head_from(ict["vertices"], ict["quads"])
+        modifier = head.modifiers.new("Remesh", kind)
+        for name, value in settings.items():
+            setattr(modifier, name, value)
+        head.data = bpy.data.meshes.new_from_object(head.evaluated_get(bpy.context.evaluated_depsgraph_get()))
+        head.modifiers.clear()
+        open_edges = open_edge_count(head)
+        reconstruct()
+        hera.attach(head=head.name)
+        assert open_edge_count(active()) == open_edges
+        assert 55 < float(measures()["d5_mm"]) < 70
+
+
+def open_edge_count(obj):
+    edges = np.empty(len(obj.data.loops), np.int32)
+    obj.data.loops.foreach_get("edge_index", edges)
+    return np.sum(np.bincount(edges) != 2)
 
 
 def check_a_placed_ear_lies_on_the_head_at_its_scale():
@@ -139,6 +179,8 @@ def check_a_measured_ear_keeps_its_size_on_a_person():
     placed = surface(ear)
     hera.attach(head=head.name)
     assert median_distance(placed / head_scale, active()) < 0.5
+    assert measures()["scale"] == "measured"
+    assert abs(float(measures()["d5_mm"]) - 68) < 0.5, measures()
 
 
 def check_an_ear_that_is_scaled_to_a_head_says_so():

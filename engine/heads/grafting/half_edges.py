@@ -11,6 +11,7 @@ from ...geometry.arrays import Array
 from .polygons import Polygons
 
 _WELD_MM = 1e-3
+_HASH_FACTORS = np.array([0x2545F4914F6CDD1D, 0x5851F42D4C957F2D, 0x14057B7EF767814F])  # large and odd
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class HalfEdges:
 
     @classmethod
     def of(cls, head: Polygons) -> "HalfEdges":
-        welded = _welded(head.vertices)
+        welded = welded_vertices(head.vertices)
         start = welded[head.corners]
         end = welded[head.corners[head.next_corner]]
         vertex_pair = np.minimum(start, end) * len(welded) + np.maximum(start, end)
@@ -52,23 +53,23 @@ class HalfEdges:
         is_present = is_kept[self.polygon]
         # The graph's nodes are the polygons and then the edges.
         edge_nodes = polygon_count + self.edge[is_present]
-        labels = _components(self.polygon[is_present], edge_nodes, node_count=polygon_count + self.edge_count)
+        labels = components(self.polygon[is_present], edge_nodes, node_count=polygon_count + self.edge_count)
         return labels[:polygon_count]
 
     def chains(self, chosen: Array) -> Array:
         """Label some half-edges, so that those which hang together by their vertices share a label."""
-        labels = _components(self.start[chosen], self.end[chosen], node_count=len(self.welded))
+        labels = components(self.start[chosen], self.end[chosen], node_count=len(self.welded))
         return labels[self.start[chosen]]
 
 
-def _welded(vertices: Array) -> Array:
-    # Each row is viewed as one item, so that whole places are compared.
-    places = np.round(vertices / _WELD_MM).astype(np.int64).view("i8,i8,i8")
+def welded_vertices(vertices: Array) -> Array:
+    """For each of (V, 3) vertices, the first that lies in its place."""
+    places = np.round(vertices / _WELD_MM).astype(np.int64) @ _HASH_FACTORS  # One integer sorts faster than three.
     _, first_in_place, place = np.unique(places, return_index=True, return_inverse=True)
-    return first_in_place[place.ravel()]
+    return first_in_place[place]
 
 
-def _components(first: Array, second: Array, node_count: int) -> Array:
+def components(first: Array, second: Array, node_count: int) -> Array:
     """Label the nodes of the graph that links each first[i] to second[i], by connected component."""
     links = sparse.coo_array((np.ones(len(first)), (first, second)), shape=(node_count, node_count))
     return connected_components(links, directed=False)[1]

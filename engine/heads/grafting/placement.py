@@ -1,5 +1,7 @@
 """Finds where an ear belongs on a head. A placement is the 4 x 4 matrix from the ear's model frame to the head's."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy.spatial.transform import Rotation
 
@@ -9,10 +11,12 @@ from ...geometry.camera import Side
 from ...geometry.planes import fit_height_plane, plane_terms
 from ...geometry.transforms import affine
 from ..face_finding.finder import Face
+from .neighbourhood import Neighbourhood
 from .polygons import Polygons
 from .side import LEAST_RISE_MM, HeadSide
 
 _ROUNDS = 3
+_MARGIN_MM = 20  # by which the ear may move from where it starts
 _MOST_TILT = np.radians(12.5)  # about each axis, in one round
 
 
@@ -22,12 +26,12 @@ def place(ear: Ear, side: Side, head: Polygons, face: Face) -> Array:
     pinna = ear.surface[ear.mesh.pinna]
     rim_plane = fit_height_plane(rim, rim[:, 2])
     standing_out = pinna[pinna[:, 2] > plane_terms(pinna) @ rim_plane + LEAST_RISE_MM]
+    return _corrected(_average_placement(side, face), ear, head, standing_out)
 
-    placement = _average_placement(side, face)
-    for _ in range(_ROUNDS):
-        head_side = HeadSide.of(head.transformed(np.linalg.inv(placement)))
-        placement = placement @ _correction(head_side, rim, standing_out)
-    return placement
+
+def seated(ear: Ear, head: Polygons, placement: Array) -> Array:
+    """Tilt and lift a placed ear until its collar lies on the skin."""
+    return _corrected(placement, ear, head, standing_out=None)
 
 
 def mirrored(matrix: Array, point: Array, normal: Array) -> Array:
@@ -45,17 +49,29 @@ def _average_placement(side: Side, face: Face) -> Array:
     return affine(face.frame.per_mm * np.c_[forward, up, leftward * left], canal)
 
 
-def _correction(head_side: HeadSide, rim: Array, standing_out: Array) -> Array:
-    """The rigid move, in the model frame, that slides the ear over the old one and lays its rim on the skull."""
-    shift = np.zeros(3)
-    if len(head_side.old_ear):
-        shift[:2] = _upper_back(head_side.old_ear) - _upper_back(standing_out)
-    moved_rim = rim + shift
-    gaps = head_side.skull_height(moved_rim) - moved_rim[:, 2]
-    lift, slope_x, slope_y = np.linalg.lstsq(np.c_[np.ones(len(rim)), rim[:, :2]], gaps, rcond=None)[0]
-    shift[2] = lift
+def _corrected(start: Array, ear: Ear, head: Polygons, standing_out: Array | None) -> Array:
+    """`standing_out` has the points of the pinna that are to be slid over an old ear's, if it is to slide at all."""
+    near = Neighbourhood.of(head.transformed(np.linalg.inv(start)), _MARGIN_MM).polygons
+    rim = ear.surface[ear.mesh.parts["Rim"]]
+    move = np.eye(4)
+    for _ in range(_ROUNDS):
+        head_side = HeadSide.of(near.transformed(np.linalg.inv(move)))
+        shift = np.zeros(3)
+        if standing_out is not None and len(head_side.old_ear):
+            shift[:2] = _upper_back(head_side.old_ear) - _upper_back(standing_out)
+        last_move = move
+        move = last_move @ _laid_on(head_side.skull_height, rim, shift)
+    # The better the ear lies on the skin itself, the less it is bent when it is joined.
+    collar = ear.surface[np.union1d(ear.mesh.parts["Collar"], ear.mesh.parts["Rim"])]
+    return start @ last_move @ _laid_on(head_side.skin_height, collar, shift)
+
+
+def _laid_on(heights: Callable[[Array], Array], points: Array, shift: Array) -> Array:
+    """The rigid move, in the model frame, that shifts (N, 3) points in x and y, and lays them on a surface."""
+    gaps = heights(points + shift) - points[:, 2]
+    slope_x, slope_y, lift = fit_height_plane(points, gaps)
     tilt = np.clip([slope_y, -slope_x, 0], -_MOST_TILT, _MOST_TILT)  # A small slope is its own angle.
-    return affine(Rotation.from_rotvec(tilt).as_matrix(), shift)
+    return affine(Rotation.from_rotvec(tilt).as_matrix(), [*shift[:2], lift])
 
 
 def _upper_back(points: Array) -> Array:

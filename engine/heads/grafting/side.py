@@ -4,19 +4,21 @@ from dataclasses import dataclass
 
 import numpy as np
 from scipy import ndimage
+from scipy.interpolate import RBFInterpolator
 
 from ...errors import HeraError
 from ...geometry.arrays import Array
 from ...geometry.least_squares import weighted_ridge
+from .outlines import distance_outside
 from .polygons import Polygons, Samples
 
 LEAST_RISE_MM = 3.5  # above the skull, of what counts as standing out from it
 
 # The box that is looked at, and the height map over it.
-_LOW_MM = np.array([-66.0, -60, -50])
-_HIGH_MM = np.array([46.0, 68, 60])
+LOW_MM = np.array([-66.0, -60, -50])
+HIGH_MM = np.array([46.0, 68, 60])
 _CELL_MM = 2.0
-_MAP_SHAPE = tuple(((_HIGH_MM - _LOW_MM)[:2] / _CELL_MM).astype(int))
+_MAP_SHAPE = tuple(((HIGH_MM - LOW_MM)[:2] / _CELL_MM).astype(int))
 
 # The ellipse in which an old ear is expected. A cell's *radius* is 0 at its middle and 1 on its outline.
 _EAR_MIDDLE_MM = np.array([-9.0, 3])
@@ -30,6 +32,11 @@ _TOLERANCES_MM = (10, 6, 4, 3, 2.5)  # one for each round of the fit
 _DAMPING = 1e-3
 _QUADRIC_UNIT_MM = 40  # keeps the quadric's terms near 1
 
+_CLEAR_OF_EAR_MM = 4
+_MOST_SKIN_POINTS = 500
+_DEEPEST_HOLLOW_MM = 12
+_SKIN_SMOOTHING = 30  # of the thin-plate spline
+
 _CENTRAL_RADIUS = 0.8  # within which most of an old ear must lie
 _SMALLEST_EAR_MM2 = 250
 _LARGEST_EAR_MM2 = 3200
@@ -38,14 +45,15 @@ _LARGEST_EAR_MM2 = 3200
 @dataclass(frozen=True)
 class HeadSide:
     samples: Samples
+    outermost: Array  # (N, 3) mm: the head's outermost point over the middle of each cell
     skull: Array  # (6,) the coefficients of `_quadric_terms`
     old_ear: Array  # (N, 2) mm: the middles of the cells that it covers, or none if the head has no ear here
 
     @classmethod
     def of(cls, head: Polygons) -> "HeadSide":
-        samples = head.samples(_LOW_MM, _HIGH_MM)
+        samples = head.samples(LOW_MM, HIGH_MM)
         heights = _height_map(samples.points)  # (X, Y)
-        middles = (np.indices(_MAP_SHAPE).transpose(1, 2, 0) + 0.5) * _CELL_MM + _LOW_MM[:2]  # (X, Y, 2)
+        middles = (np.indices(_MAP_SHAPE).transpose(1, 2, 0) + 0.5) * _CELL_MM + LOW_MM[:2]  # (X, Y, 2)
         radii = np.linalg.norm((middles - _EAR_MIDDLE_MM) / _EAR_SEMI_AXES_MM, axis=2)
 
         is_wanted = radii < _SKULL_RADIUS
@@ -56,17 +64,29 @@ class HeadSide:
             )
         skull = _fit_skull(middles[is_fitted], heights[is_fitted], radii[is_fitted])
         rises: Array = heights - _quadric_terms(middles) @ skull
-        return cls(samples, skull, old_ear=middles[_is_old_ear(rises, radii)])
+        return cls(
+            samples, np.c_[middles[is_fitted], heights[is_fitted]], skull, old_ear=middles[_is_old_ear(rises, radii)]
+        )
 
     def skull_height(self, places: Array) -> Array:
         """The (...) heights of the skull, in mm, under (..., 2 or 3) places."""
         return _quadric_terms(places) @ self.skull
 
+    def skin_height(self, places: Array) -> Array:
+        """As `skull_height` for (N, 2 or 3) places, but with the skin's own hollows, such as that behind the jaw."""
+        points = self.outermost
+        if len(self.old_ear):
+            points = points[distance_outside(self.old_ear, points) > _CLEAR_OF_EAR_MM]
+        points = np.random.default_rng(0).permutation(points)[:_MOST_SKIN_POINTS]
+        rises = np.clip(points[:, 2] - self.skull_height(points), -_DEEPEST_HOLLOW_MM, LEAST_RISE_MM)
+        spline = RBFInterpolator(points[:, :2], rises, smoothing=_SKIN_SMOOTHING)
+        return self.skull_height(places) + spline(places[:, :2])
+
 
 def _height_map(points: Array) -> Array:
     """The height of the outermost of (N, 3) points in each cell, or -inf in an empty cell."""
     heights = np.full(_MAP_SHAPE, -np.inf)
-    cells = ((points - _LOW_MM)[:, :2] / _CELL_MM).astype(int)
+    cells = ((points - LOW_MM)[:, :2] / _CELL_MM).astype(int)
     np.maximum.at(heights, tuple(cells.T), points[:, 2])
     return heights
 
