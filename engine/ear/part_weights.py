@@ -47,6 +47,7 @@ class PartWeights:
         self._parts = mesh.parts
         self._points = mesh.rest.astype(float) * measures.USUAL_HEIGHT_MM / measures.height(mesh, mesh.rest)
         self._average = neighbour_average(mesh.faces).astype(np.float32)
+        self._average.resize(len(mesh.rest), len(mesh.rest))  # An imported model's last vertices may be in no face.
         starts, ends = self._average.nonzero()
         lengths = np.linalg.norm(self._points[starts] - self._points[ends], axis=1).clip(min=_SHORTEST_EDGE_MM)
         self._edges = csr_array((lengths, (starts.astype(np.int32), ends.astype(np.int32))), self._average.shape)
