@@ -1,6 +1,6 @@
 """Uses the installed extension as a person would, with real clicks and keys, in a Blender window under Xvfb.
 
-    blender --python drive_gui.py -- PHOTO BLANK_PHOTO HEAD_PLY FOLDER
+    blender --python drive_gui.py -- PHOTO BLANK_PHOTO HEAD_PLY VIDEO FOLDER
 
 It writes what it saw to FOLDER/seen.json, and pictures of the screen beside it. Xvfb needs `-fbdir FOLDER`.
 """
@@ -26,29 +26,15 @@ else:
     import gui_hands as hands
     from gui_hands import Point, Steps, press, until
 
-PHOTO, BLANK_PHOTO, HEAD, FOLDER = map(Path, sys.argv[sys.argv.index("--") + 1 :])
+PHOTO, BLANK_PHOTO, HEAD, VIDEO, FOLDER = map(Path, sys.argv[sys.argv.index("--") + 1 :])
 
-# Where the buttons are, in pixels from the top of the sidebar, while the status has one line.
-RECONSTRUCT_BUTTON = 78
-MARK_BUTTON = 151
-SCAN_PANEL = 176
-FIT_SCAN_BUTTON = SCAN_PANEL + 55
-# The ear's sub-panels are opened one at a time, so each is where it would be with all of them closed.
-CORRECT_PANEL, SHAPE_PANEL, TEXTURE_PANEL, ATTACH_PANEL, MEASURE_PANEL, PRINT_PANEL = range(258, 406, 26)
-SHOW_PHOTO_BUTTON = CORRECT_PANEL + 30  # It reads "Done" while the photo is shown.
-MIRROR_ROW = TEXTURE_PANEL + 100
-EXPORT_ROW = TEXTURE_PANEL + 125
-ATTACH_BUTTON = ATTACH_PANEL + 105
-TRUE_SIZE_ROW = MEASURE_PANEL + 30
-CSV_BUTTON = MEASURE_PANEL + 55
-STL_BUTTON = MEASURE_PANEL + 80
-PRINT_ROW = PRINT_PANEL + 30
 IN_FILE_BROWSER = (700, 450)
 
 # Landmarks.
 TOP = 4
 BESIDE_TOP = 5
 LOBE = 16
+ANTITRAGUS = 42
 
 seen: dict[str, Any] = {}
 
@@ -91,10 +77,10 @@ def on_screen(landmark: int) -> Point:
     return region.x + place.x, region.y + place.y
 
 
-def save(ending: str, button: int, across: float = 0.5) -> Steps:
+def save(ending: str, button: str) -> Steps:
     """Press an export button, and accept the name that the file browser offers, which must have this ending."""
     path = FOLDER / f"{PHOTO.stem}_{state()['side']}{ending}"
-    yield from press(button, across)
+    yield from press(button)
     yield 1
     yield from hands.point_at(IN_FILE_BROWSER)
     yield from hands.xdotool("key", "Return")
@@ -110,16 +96,16 @@ def import_head() -> None:
 def picture_of_viewport(name: str) -> Steps:
     """Move the mouse off the buttons first, so that none is lit."""
     yield from hands.point_at(hands.middle())
-    yield from hands.screenshot(FOLDER / name)
+    yield from hands.screenshot(name)
 
 
 def marking_a_box() -> Steps:
     yield from choose(BLANK_PHOTO)
     seen["before"] = counts()
-    yield from press(RECONSTRUCT_BUTTON)
+    yield from press("Reconstruct")
     yield from until(lambda: session.status.is_problem)
     seen["no_ear"] = {"message": session.status.message, "counts": counts()}
-    yield from press(MARK_BUTTON)
+    yield from press("Mark the Ear")
     x, y = hands.middle()
     yield from hands.drag((x - 60, y + 100), (x + 60, y - 100))
     yield from until(lambda: "Ran on" in session.status.message)
@@ -131,14 +117,28 @@ def marking_a_box() -> Steps:
 def cancelling() -> Steps:
     yield from choose(PHOTO)
     session.close()  # A worker that must start again leaves time for the Esc.
-    yield from hands.point_at(hands.in_sidebar(RECONSTRUCT_BUTTON))
+    yield from hands.point_at_label("Reconstruct")
     yield from hands.xdotool("click", 1, "key", "Escape")
     yield from until(lambda: session.status.message)
     seen["cancelled"] = {"message": session.status.message, "counts": counts()}
 
 
+def dropping_a_video() -> Steps:
+    yield from hands.point_at_label("Reconstruct")
+    yield from hands.drop(VIDEO)
+    yield from hands.xdotool("key", "Return")  # Blender asks whose the file is, and offers HERA under the pointer.
+    yield from until(lambda: bpy.context.scene.hera.photo == str(VIDEO))  # type: ignore[attr-defined]
+    yield from press("Reconstruct")
+    yield from until(lambda: session.status.busy and session.worker().progress > 0)
+    yield from hands.xdotool("key", "Escape")
+    yield from until(lambda: not session.status.busy)
+    seen["video_cancelled"] = {"message": session.status.message, "counts": counts()}
+    yield from picture_of_viewport("video.png")
+
+
 def reconstructing() -> Steps:
-    yield from press(RECONSTRUCT_BUTTON)
+    yield from choose(PHOTO)
+    yield from press("Reconstruct")
     seen["ticks_while_busy"] = 0
     for pause in until(lambda: "Ran on" in session.status.message):
         if session.status.busy:
@@ -155,8 +155,8 @@ def reconstructing() -> Steps:
 
 
 def correcting() -> Steps:
-    yield from press(CORRECT_PANEL)
-    yield from press(SHOW_PHOTO_BUTTON)
+    yield from press("Correct")
+    yield from press("Show the Photo")
     yield 1
     x, y = on_screen(LOBE)
     target = (x - 8, y - 24)
@@ -164,27 +164,48 @@ def correcting() -> Steps:
     seen["drag_missed_by"] = (Vector(on_screen(LOBE)) - Vector(target)).length
     yield from hands.click(on_screen(BESIDE_TOP))
     seen["pins"] = [pinned()]
-    yield from picture_of_viewport("correct.png")
+    yield from hands.point_at(on_screen(ANTITRAGUS))
+    yield from hands.screenshot("correct.png")
     yield from hands.undo()
     seen["pins"].append(pinned())
     yield from hands.click(on_screen(LOBE))
     seen["pins"].append(pinned())
-    yield from press(SHOW_PHOTO_BUTTON)
-    yield from press(CORRECT_PANEL)
+    yield from press("Done")
+    yield from press("Correct")
+
+
+def shaping() -> Steps:
+    ear = active()
+    yield from press("Landmarks")
+    yield from hands.click(on_screen(ANTITRAGUS))
+    seen["selected_landmark"] = active().name
+    yield from hands.screenshot("landmarks.png")
+    yield from press("Landmarks")
+
+    yield from press("Ear from a Photo")
+    yield from press("Shape")
+    yield from press("Randomise")
+    yield from press("Pointed Tip")
+    yield from hands.xdotool("key", "1", "Return")
+    yield from until(lambda: ear.hera.pointed_tip)
+    seen["sliders"] = {"width": ear.hera.width, "pointed_tip": ear.hera.pointed_tip}
+    yield from picture_of_viewport("shape.png")
+    yield from press("Back to the Fit")
+    yield from press("Shape")
 
 
 def measuring() -> Steps:
-    yield from press(MEASURE_PANEL)
-    yield from press(TRUE_SIZE_ROW, across=0.75)
+    yield from press("Measure")
+    yield from press("Two Points")
     yield 1
     yield from hands.click(on_screen(TOP))
     yield from hands.click(on_screen(LOBE))
     yield from hands.type_in("66")
     seen["is_measured"] = state()["is_measured"]
-    yield from hands.screenshot(FOLDER / "measure.png")
-    yield from save(".csv", CSV_BUTTON)
-    yield from save(".stl", STL_BUTTON)
-    yield from press(MEASURE_PANEL)
+    yield from hands.screenshot("measure.png")
+    yield from save(".csv", "Measures as CSV")
+    yield from save(".stl", "STL for Acoustics")
+    yield from press("Measure")
 
 
 def showing_the_prints() -> Steps:
@@ -201,35 +222,35 @@ def showing_the_prints() -> Steps:
     eye.view_location = (1, 0, 0.01)
     eye.view_distance = 0.24
     eye.view_rotation = Vector((0, -0.7, 1)).to_track_quat("Z", "Y")
-    yield from hands.screenshot(FOLDER / "print.png")
+    yield from hands.screenshot("print.png")
     bpy.data.batch_remove(prints)
 
 
 def printing() -> Steps:
-    yield from press(PRINT_PANEL)
-    yield from save("_solid.stl", PRINT_ROW, across=0.25)
-    yield from save("_mould.stl", PRINT_ROW, across=0.75)
+    yield from press("Print")
+    yield from save("_solid.stl", "Solid")
+    yield from save("_mould.stl", "Mould")
     yield from showing_the_prints()
-    yield from press(PRINT_PANEL)
+    yield from press("Print")
 
 
 def exporting_and_mirroring() -> Steps:
-    yield from press(TEXTURE_PANEL)
-    yield from save(".glb", EXPORT_ROW, across=0.15)
-    yield from press(MIRROR_ROW, across=0.25)
+    yield from press("Texture and Export")
+    yield from save(".glb", "glTF")
+    yield from press("Mirror")
     yield from until(lambda: len(bpy.data.materials) == seen["marked"].materials + 1)
     seen["mirrored"] = active().name
-    yield from hands.screenshot(FOLDER / "texture.png")
+    yield from hands.screenshot("texture.png")
     yield from hands.undo()
-    yield from press(TEXTURE_PANEL)
+    yield from press("Texture and Export")
 
 
 def attaching() -> Steps:
     ear = active()
     import_head()
     bpy.context.view_layer.objects.active = ear
-    yield from press(ATTACH_PANEL)
-    yield from press(ATTACH_BUTTON)
+    yield from press("Attach to Head")
+    yield from press("Attach to Head", copy=1)
     yield from until(lambda: "with Ears" in active().name)
     yield from picture_of_viewport("attach.png")
 
@@ -238,8 +259,9 @@ def from_a_scan() -> Steps:
     bpy.data.batch_remove(list(bpy.data.objects))
     import_head()
     session.status.clear()
-    yield from press(SCAN_PANEL)
-    yield from press(FIT_SCAN_BUTTON)
+    yield from press("Ear from a Photo")
+    yield from press("From a Scan Instead")
+    yield from press("Fit Scan")
     yield from until(lambda: "from the scan" in session.status.message)
     seen["scanned"] = sorted(mesh.name[: len("Ear.L")] for mesh in bpy.data.meshes if mesh.users and mesh.get("hera"))
     yield from picture_of_viewport("scan.png")
@@ -253,8 +275,10 @@ def steps() -> Steps:
     hands.sidebar().active_panel_category = "HERA"  # type: ignore[assignment]
     yield from marking_a_box()
     yield from cancelling()
+    yield from dropping_a_video()
     yield from reconstructing()
     yield from correcting()
+    yield from shaping()
     yield from measuring()
     yield from printing()
     yield from exporting_and_mirroring()
@@ -270,13 +294,14 @@ def advance(remaining: Steps) -> float | None:
         pass
     except Exception:
         seen["failure"] = traceback.format_exc()
-        list(hands.screenshot(FOLDER / "failure.png"))
+        list(hands.screenshot("failure.png"))
     (FOLDER / "seen.json").write_text(json.dumps(seen))
     bpy.ops.wm.quit_blender()
     return None
 
 
 bpy.context.preferences.view.show_splash = False
+bpy.context.preferences.view.show_tooltips = False
 bpy.context.preferences.view.use_save_prompt = False
 bpy.context.preferences.view.filebrowser_display_type = "SCREEN"
 bpy.app.timers.register(partial(advance, steps()), first_interval=2, persistent=True)

@@ -1,22 +1,29 @@
 """Real clicks and keys for a Blender window under Xvfb. Each step yields the seconds to wait after it."""
 
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import bpy
 from bl_ext.user_default.hera import session  # type: ignore[import-not-found]
-from PIL import Image
+
+if TYPE_CHECKING:
+    from . import gui_eyes as eyes
+else:
+    import gui_eyes as eyes
 
 Steps = Iterator[float]
 Point = tuple[float, float]  # in the window's pixels, from its bottom left
 
 _PATIENCE_SECONDS = 120
-_TABS_WIDTH = 20  # pixels at the sidebar's right
-# Xvfb keeps its screen in an XWD file, whose header has these two 32-bit numbers.
-_XWD_WIDTH = slice(16, 20)
-_XWD_HEIGHT = slice(20, 24)
+_LOOKS = 6  # for a label, before scrolling
+_PAGES = 4
+_NOTCHES_IN_A_PAGE = 12
+
+FOLDER = Path(sys.argv[-1])  # Xvfb's `-fbdir`
 
 
 def viewport() -> bpy.types.Area:
@@ -45,15 +52,52 @@ def click(point: Point) -> Steps:
     yield from xdotool("click", 1)
 
 
-def in_sidebar(down: int, across: float = 0.5) -> Point:
-    """Find a place by its pixels from the top of the sidebar, and its share of the way across."""
+def in_sidebar() -> Point:
+    """Find a place at the top of the sidebar where there is no text."""
     region = sidebar()
-    return region.x + across * (region.width - _TABS_WIDTH), region.y + region.height - down
+    return region.x + region.width * 0.7, region.y + region.height - 4
 
 
-def press(down: int, across: float = 0.5) -> Steps:
-    """Click a button of the sidebar."""
-    yield from click(in_sidebar(down, across))
+def _in_view(label: str) -> list[Point]:
+    region = sidebar()
+    whole = eyes.screen(FOLDER)
+    top = whole.height - region.y - region.height
+    picture = whole.crop((region.x, top, region.x + region.width, top + region.height))
+    return [(region.x + x, region.y + region.height - y) for x, y in eyes.places_of(label, picture)]
+
+
+def scroll(pages: int) -> Steps:
+    """Scroll what is under the pointer down, or up."""
+    yield from xdotool("click", "--repeat", abs(pages) * _NOTCHES_IN_A_PAGE, "--delay", 5, 5 if pages > 0 else 4)
+
+
+def point_at_label(label: str, copy: int = 0) -> Steps:
+    """Find a label in the sidebar, scrolling if need be. If it is there more than once, `copy` counts from the top."""
+    yield from point_at(in_sidebar())  # The pointer could hide the label.
+    for pages in (-_PAGES, *[1] * _PAGES):
+        earlier: list[Point] = []
+        for _ in range(_LOOKS):
+            places = _in_view(label)
+            if len(places) > copy and places == earlier:  # Panels slide as they open.
+                yield from point_at(places[copy])
+                return
+            earlier = places
+            yield 0.15
+        yield from scroll(pages)
+    raise LookupError(f"The sidebar has no {label!r}.")
+
+
+def press(label: str, copy: int = 0) -> Steps:
+    """Click a button of the sidebar, or a panel's header."""
+    yield from point_at_label(label, copy)
+    yield from xdotool("click", 1)
+
+
+def drop(path: Path) -> Steps:
+    """Drop a file where the pointer is."""
+    source = subprocess.Popen([sys.executable, Path(__file__).with_name("drop_file.py"), path])
+    yield from until(lambda: source.poll() is not None)
+    yield 0.5
 
 
 def until(condition: Callable[[], object]) -> Steps:
@@ -71,13 +115,9 @@ def drag(start: Point, end: Point) -> Steps:
     yield from xdotool("mouseup", 1)
 
 
-def screenshot(path: Path) -> Steps:
-    """Save the X display, since Blender's own screenshot is black there. `path` must be in Xvfb's `-fbdir`."""
+def screenshot(name: str) -> Steps:
     yield 0.8
-    dump = path.with_name("Xvfb_screen0").read_bytes()
-    width = int.from_bytes(dump[_XWD_WIDTH], "big")
-    height = int.from_bytes(dump[_XWD_HEIGHT], "big")
-    Image.frombytes("RGB", (width, height), dump[-4 * width * height :], "raw", "BGRX").save(path)
+    eyes.screen(FOLDER).save(FOLDER / name)
 
 
 def middle() -> Point:

@@ -73,11 +73,11 @@ def london_photo(data):
 
 def test_every_job_by_clicks_in_the_real_window(real_blender, london_photo, blank, data, tmp_path):
     window = ["xvfb-run", "-a", "-s", f"-screen 0 1400x900x24 -fbdir {tmp_path}", "blender", "-p", 0, 0, 1400, 900]
-    words = [london_photo, blank, data / "meshes" / "heads" / "tub_head.ply", tmp_path]
-    real_blender("timeout", 400, *window, "--python", ROOT / "scripts" / "drive_gui.py", "--", *words)
+    words = [london_photo, blank, data / "meshes" / "heads" / "tub_head.ply", ROOT / "tests/data/orbit.mp4", tmp_path]
+    real_blender("timeout", 560, *window, "--python", ROOT / "scripts" / "drive_gui.py", "--", *words)
     seen = json.loads((tmp_path / "seen.json").read_text())
     assert "failure" not in seen, seen["failure"]
-    assert seen["cancelled"] == {"message": "Cancelled.", "counts": seen["before"]}
+    assert seen["cancelled"] == seen["video_cancelled"] == {"message": "Cancelled.", "counts": seen["before"]}
     assert seen["ticks_while_busy"] > 0
     view_distance = pytest.approx(0.14, abs=0.02)
     assert seen["ear"] == {"name": "Ear.L", "keys": 59, "colours_shown": "TEXTURE", "view_distance": view_distance}
@@ -87,6 +87,9 @@ def test_every_job_by_clicks_in_the_real_window(real_blender, london_photo, blan
 
     assert seen["drag_missed_by"] < 2
     assert seen["pins"] == [["16", "5"], ["16"], []]
+    assert seen["selected_landmark"] == "42 Antitragus"
+    assert seen["sliders"]["width"] != 0
+    assert seen["sliders"]["pointed_tip"] == 1
     (row,) = csv.DictReader(next(tmp_path.glob("*.csv")).read_text("utf-8-sig").splitlines())
     assert row["scale"] == "measured"
     assert 66 < float(row["d5_mm"]) < 78

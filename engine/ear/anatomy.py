@@ -44,7 +44,7 @@ class Anatomy:
         return moves * (1 - spread[:, None])
 
     def _fitting_balls(self, vertices: Array, radii: Array) -> Array:
-        """Shrink a ball on either side of each vertex until it touches the nearest skin in it (Ma et al., 2012)."""
+        """Shrink a ball on either side of each vertex until it touches the nearest skin inside it."""
         points = self.points[vertices]
         for towards_centre in (self.normals[vertices], -self.normals[vertices]):
             _, nearest = self._tree.query(points + radii[:, None] * towards_centre)
@@ -104,9 +104,8 @@ class Anatomy:
 
     def sector(self, rising: tuple[float, float], falling: tuple[float, float]) -> Array:
         """A (V,) weight that rises between two bearings, and falls between two more."""
-        return self.weights.smoothed(
-            smoothstep(*rising, self.bearing) * smoothstep(falling[1], falling[0], self.bearing)
-        )
+        weights = smoothstep(*rising, self.bearing) * (1 - smoothstep(*falling, self.bearing))
+        return self.weights.smoothed(weights)
 
     def over_head(self, points: Array) -> Array:
         """The heights of (N, 3) points over the plane of the skin round the ear."""

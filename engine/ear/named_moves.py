@@ -1,7 +1,7 @@
 """How each named slider moves one ear. The moves follow that ear's own folds, so they suit ears of any shape.
 
 Each function gives the (V, 3) moves at the slider's greatest value, in mm on an ear of the usual height. Their sizes
-are chosen by eye, to span real ears. Numbers in square brackets are landmarks.
+are chosen by eye, to span real ears. Other bare lengths are mm too.
 """
 
 from collections.abc import Callable
@@ -53,9 +53,8 @@ def _protrusion(ear: Anatomy, parts: Parts) -> Array:
 
 def _width(ear: Anatomy, parts: Parts) -> Array:
     behind_front = _soft_positive((ear.points - ear.landmarks[[21, 36]].mean(0)) @ ear.backward, softness=4)
-    return _along(
-        unit(ear.backward * single([1, 1, 0.5])), 0.18 * behind_front * ear.weights.clear_of_the_rest(parts, ramp=9)
-    )
+    direction = unit(ear.backward * single([1, 1, 0.5]))  # between the ear's own plane and the head's
+    return _along(direction, 0.18 * behind_front * ear.weights.clear_of_the_rest(parts, ramp=9))
 
 
 def _pointed_tip(ear: Anatomy, parts: Parts) -> Array:
@@ -74,14 +73,14 @@ def _pointed_tip(ear: Anatomy, parts: Parts) -> Array:
 def _helix_roll(ear: Anatomy, parts: Parts) -> Array:
     """The helix widens inwards from the outline, which stays."""
     inside_outline = _soft_positive(ear.inside_outline - 0.5, softness=1)
-    lengths = 3.0 * np.tanh(inside_outline / 5) * ear.weights.swelling(parts, reach=2.2) * ear.sector((0, 3), (8, 12.5))
-    return _along(0.25 * ear.facing - unit(ear.from_middle), lengths)
+    weights = ear.weights.swelling(parts, reach=2.2) * ear.sector((0, 3), (8, 12.5))
+    direction = 0.25 * ear.facing - unit(ear.from_middle)  # a little outwards too, to clear the rising scapha
+    return _along(direction, 3.0 * np.tanh(inside_outline / 5) * weights)
 
 
 def _helix_thickness(ear: Anatomy, parts: Parts) -> Array:
-    return ear.within_room(
-        _along(ear.normals, 0.85 * ear.weights.swelling(parts, reach=2) * ear.sector((0, 2), (10, 14)))
-    )
+    weights = ear.weights.swelling(parts, reach=2) * ear.sector((0, 2), (10, 14))
+    return ear.within_room(_along(ear.normals, 0.85 * weights))
 
 
 def _darwins_tubercle(ear: Anatomy, parts: Parts) -> Array:
@@ -139,9 +138,8 @@ def _lobe_size(ear: Anatomy, parts: Parts) -> Array:
 
 def _lobe_thickness(ear: Anatomy, parts: Parts) -> Array:
     """The front swells more than the back, where there is little room."""
-    return ear.within_room(
-        _along(ear.facing, 1.1 * (ear.normals @ ear.facing + 0.6) * ear.weights.swelling(parts, reach=6))
-    )
+    lengths = 1.1 * (ear.normals @ ear.facing + 0.6) * ear.weights.swelling(parts, reach=6)
+    return ear.within_room(_along(ear.facing, lengths))
 
 
 def _lobe_attachment(ear: Anatomy, parts: Parts) -> Array:
