@@ -94,8 +94,8 @@ def import_head() -> None:
 
 
 def picture_of_viewport(name: str) -> Steps:
-    """Move the mouse off the buttons first, so that none is lit."""
-    yield from hands.point_at(hands.middle())
+    """Move the mouse into a corner first, so that it hides nothing and no button is lit."""
+    yield from hands.point_at((hands.viewport().x + 100, hands.viewport().y + 40))
     yield from hands.screenshot(name)
 
 
@@ -202,7 +202,7 @@ def measuring() -> Steps:
     yield from hands.click(on_screen(LOBE))
     yield from hands.type_in("66")
     seen["is_measured"] = state()["is_measured"]
-    yield from hands.screenshot("measure.png")
+    yield from picture_of_viewport("measure.png")
     yield from save(".csv", "Measures as CSV")
     yield from save(".stl", "STL for Acoustics")
     yield from press("Measure")
@@ -222,7 +222,7 @@ def showing_the_prints() -> Steps:
     eye.view_location = (1, 0, 0.01)
     eye.view_distance = 0.24
     eye.view_rotation = Vector((0, -0.7, 1)).to_track_quat("Z", "Y")
-    yield from hands.screenshot("print.png")
+    yield from picture_of_viewport("print.png")
     bpy.data.batch_remove(prints)
 
 
@@ -240,7 +240,7 @@ def exporting_and_mirroring() -> Steps:
     yield from press("Mirror")
     yield from until(lambda: len(bpy.data.materials) == seen["marked"].materials + 1)
     seen["mirrored"] = active().name
-    yield from hands.screenshot("texture.png")
+    yield from picture_of_viewport("texture.png")
     yield from hands.undo()
     yield from press("Texture and Export")
 

@@ -21,6 +21,7 @@ _LINE_HEIGHT = 14  # pixels
 _BASELINE = 3
 _MARGIN = 7  # wider than a space, so that a part of a longer label does not match
 _LEAST_LIKENESS = 0.85
+_LIKENESS_OF_COPIES = 0.05  # by how much a copy may fall short of the best match
 
 
 def screen(folder: Path) -> Image.Image:
@@ -40,7 +41,7 @@ def places_of(label: str, picture: Image.Image) -> list[tuple[int, int]]:
     spreads = np.sqrt(np.maximum(fftconvolve(seen**2, box, "same") - sums**2 / box.size, 1))
     pattern = text - text.mean()
     likeness = fftconvolve(seen, pattern[::-1, ::-1], "same") / (spreads * np.linalg.norm(pattern))
-    rows = np.flatnonzero(likeness.max(1) > _LEAST_LIKENESS)
+    rows = np.flatnonzero(likeness.max(1) > max(_LEAST_LIKENESS, likeness.max() - _LIKENESS_OF_COPIES))
     distinct = rows[np.diff(rows, prepend=-_LINE_HEIGHT) >= _LINE_HEIGHT]
     return [(int(likeness[row].argmax()), int(row)) for row in distinct]
 

@@ -93,8 +93,9 @@ class HERA_OT_describe_slider(OnActiveEar):
 
     @classmethod
     def description(cls, context: bpy.types.Context, properties: bpy.types.OperatorProperties) -> str:
+        active = active_ear(context)
         try:
-            return _described(*active_ear(context), properties.index)
+            return _described(*active, properties.index) if active else ""
         except HeraError as error:
             return str(error)
 
