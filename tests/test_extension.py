@@ -36,9 +36,15 @@ SELF_CONTAINED = [
     "attaching_and_after",
     "scanning",
     "filming",
+    "moulding",
 ]
 # Each of these needs a fixture's files from outside the repository, and is skipped without them.
-NEEDED_FIXTURES = {"attaching_to_real_heads": "data", "scanning_a_real_head": "data", "released_blend": "released"}
+NEEDED_FIXTURES = {
+    "attaching_to_real_heads": "data",
+    "scanning_a_real_head": "data",
+    "released_blend": "released",
+    "prostheses": "data",
+}
 
 OBJECTS_OF_AN_EAR = 58  # the mesh, its camera, and 55 landmarks on their carrier
 

@@ -51,7 +51,10 @@ class Grid:
         return ndimage.map_coordinates(heights, steps, order=1, mode="nearest")
 
     def blurred(self, heights: Array, sigma: float) -> Array:
-        return ndimage.gaussian_filter(heights, sigma / self.cell, mode="nearest")
+        """A slope stays as it is, right up to the grid's edges."""
+        reach = int(4 * sigma / self.cell) + 1
+        continued = np.pad(heights, reach, mode="reflect", reflect_type="odd")
+        return ndimage.gaussian_filter(continued, sigma / self.cell)[reach:-reach, reach:-reach]
 
     def slopes(self, heights: Array) -> Array:
         """The (X, Y, 2) gradient."""

@@ -11,11 +11,14 @@ from scipy.spatial import cKDTree
 from scipy.spatial.transform import Rotation
 
 from .arrays import Array, single
-from .mesh import half_edges, triangulate
+from .hinges import edge_keys, is_closed
+from .mesh import half_edges, triangulate, without_loose_vertices
 from .stitching import fan, quad_strip
 from .transforms import transformed
 
 _SEGMENTS = 32  # of a circle
+_SHORTEST_EDGE_MM = 1e-3
+_TETRAHEDRON = 4  # vertices
 _LEAST_SEPARATION_MM = 1e-4  # between two vertices; float32 resolves a tenth of it
 
 
@@ -30,9 +33,7 @@ class Solid(NamedTuple):
     @property
     def is_closed(self) -> bool:
         """Whether every edge has just two faces, which are wound alike."""
-        forwards, backwards = _edge_keys(half_edges(self.triangles))
-        forwards.sort()
-        return len(forwards) > 0 and bool(np.diff(forwards).all()) and np.array_equal(forwards, np.sort(backwards))
+        return len(self.triangles) > 0 and is_closed(self.triangles)
 
     def moved(self, matrix: Array) -> "Solid":
         """Apply a 4 x 4 matrix. After a reflection the solid still faces out."""
@@ -42,8 +43,18 @@ class Solid(NamedTuple):
     def shells(self) -> list["Solid"]:
         """The unconnected surfaces, from the largest volume down. A closed hollow's volume is negative."""
         shell = piece_of_triangles(self.triangles)
-        shells = [Solid(*compacted(self.vertices, self.triangles[shell == number])) for number in np.unique(shell)]
+        shells = [_of_used_vertices(self.vertices, self.triangles[shell == number]) for number in np.unique(shell)]
         return sorted(shells, key=lambda each: -each.volume)
+
+    def without_specks(self) -> "Solid":
+        """Collapse the edges that are too short for float32 to give their faces a direction."""
+        vertices, triangles = self
+        while len(edges := _collapsible_edges(vertices, triangles)):
+            merged = np.arange(len(vertices))
+            merged[edges[:, 1]] = edges[:, 0]
+            triangles = merged[triangles]
+            triangles = triangles[(triangles != np.roll(triangles, 1, axis=1)).all(1)]
+        return _of_used_vertices(vertices, triangles)
 
     def storable(self) -> "Solid":
         """The solid in float32, with no two vertices in one place. An STL file's reader would merge those."""
@@ -74,8 +85,8 @@ def solid_to(vertices: Array, triangles: Array, level: float) -> Solid:
     walls = triangulate(np.c_[border[:, ::-1], ends])
     lid = np.c_[ends[:, ::-1], np.full(len(ends), len(vertices) + len(corners))]
     closed = np.vstack([triangles, walls, lid])
-    is_over = level > vertices[:, 2].mean()
-    return Solid(np.vstack([vertices, on_level, on_level.mean(0)]), closed[:, ::-1] if is_over else closed)
+    is_over = level > vertices[corners, 2].mean()
+    return _of_used_vertices(np.vstack([vertices, on_level, on_level.mean(0)]), closed[:, ::-1] if is_over else closed)
 
 
 def turned(start: Array, axis: Array, profile: Sequence[tuple[float, float]]) -> Solid:
@@ -91,26 +102,39 @@ def turned(start: Array, axis: Array, profile: Sequence[tuple[float, float]]) ->
 
 
 def border_edges(triangles: Array) -> Array:
-    """The (B, 2) directed edges that no other triangle runs back along."""
+    """The (B, 2) directed edges that belong to only one triangle."""
     edges = half_edges(triangles)
-    return edges[~np.isin(*_edge_keys(edges))]
+    _, edge, uses = np.unique(edge_keys(*edges.T), return_inverse=True, return_counts=True)
+    return edges[uses[edge] == 1]
 
 
 def piece_of_triangles(triangles: Array) -> Array:
     """The (T,) number of the connected piece that each triangle is in."""
+    return connected_components(_adjacency(triangles), directed=False)[1][triangles[:, 0]]
+
+
+def _of_used_vertices(vertices: Array, triangles: Array) -> Solid:
+    used, renumbered = without_loose_vertices(triangles)
+    return Solid(vertices[used], renumbered)
+
+
+def _collapsible_edges(vertices: Array, triangles: Array) -> Array:
+    """Some (N, 2) short edges of a closed mesh, far enough apart to be collapsed at once without pinching it."""
+    edges = half_edges(triangles)
+    is_short = np.linalg.norm(vertices[edges[:, 0]] - vertices[edges[:, 1]], axis=1) < _SHORTEST_EDGE_MM
+    neighbours = _adjacency(triangles).tocsr()
+    taken: set[int] = set()
+    chosen = []
+    for edge in edges[is_short].tolist():
+        first, second = (set(neighbours.indices[slice(*neighbours.indptr[end : end + 2])].tolist()) for end in edge)
+        # The link condition: the ends share no neighbour but the tips of the edge's own two triangles.
+        if len(first & second) == 2 and len(first | second) > _TETRAHEDRON and taken.isdisjoint(edge):
+            chosen.append(edge)
+            taken |= first | second
+    return np.array(chosen)
+
+
+def _adjacency(triangles: Array) -> sparse.coo_array:
     starts, ends = half_edges(triangles).T
     count = triangles.max() + 1
-    links = sparse.coo_array((np.ones(len(starts), bool), (starts, ends)), shape=(count, count))
-    return connected_components(links, directed=False)[1][triangles[:, 0]]
-
-
-def compacted(vertices: Array, triangles: Array) -> tuple[Array, Array]:
-    """Leave out the vertices that no triangle uses."""
-    used, renumbered = np.unique(triangles, return_inverse=True)
-    return vertices[used], renumbered.reshape(-1, 3)
-
-
-def _edge_keys(edges: Array) -> tuple[Array, Array]:
-    """One integer for each of (E, 2) directed edges, and one for its reverse."""
-    starts, ends = edges.astype(np.int64).T
-    return (starts << 32) + ends, (ends << 32) + starts
+    return sparse.coo_array((np.ones(len(starts), bool), (starts, ends)), shape=(count, count))

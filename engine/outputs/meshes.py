@@ -73,22 +73,22 @@ def ply(asset: Asset) -> bytes:
 
 
 def open_stl(asset: Asset) -> bytes:
-    return _stl(f"{asset.ear.side} ear", asset.ear.vertices, triangulate(asset.ear.faces))
+    return stl(f"{asset.ear.side} ear", asset.ear.vertices, triangulate(asset.ear.faces))
 
 
 def solid_stl(asset: Asset) -> bytes:
     from .solid import solid
 
-    return _stl(f"{asset.ear.side} ear, solid", *solid(asset.ear))
+    return stl(f"{asset.ear.side} ear, solid", *solid(asset.ear))
 
 
 def mould_stl(asset: Asset) -> bytes:
     from .solid import mould
 
-    return _stl(f"{asset.ear.side} ear, mould", *mould(asset.ear))
+    return stl(f"{asset.ear.side} ear, mould", *mould(asset.ear))
 
 
-def _stl(title: str, vertices: Array, triangles: Array) -> bytes:
+def stl(title: str, vertices: Array, triangles: Array) -> bytes:
     facets = np.zeros(len(triangles), [("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("attribute", "<u2")])
     facets["normal"] = unit(face_normals(vertices, triangles))
     facets["corners"] = vertices[triangles]

@@ -1,4 +1,4 @@
-"""Writing the active ear, or the ears of the active head, to a file."""
+"""Writing the active ear or prosthesis, or the ears of the active head, to a file."""
 
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +12,7 @@ from ..properties import PATH_OPTIONS
 from ..scene.ear_state import active_ear
 from ..scene.joined_state import active_head
 from ..scene.objects import leave_edit_mode
+from ..scene.prosthesis_state import active_prosthesis
 from .outcome import OperatorResult, fail, tell
 
 
@@ -22,15 +23,20 @@ class Format(NamedTuple):
     name_ending: str = ""  # sets the suggested name apart from those of other formats with this extension
 
 
-# In lower case, each key is a format of `scene.exporting`.
+# In lower case, each key is a format of `scene.exporting` or `scene.moulds`.
 FORMATS = {
     "GLB": Format("glTF", ".glb", "glTF, in metres, with the colours, the texture and every slider as a morph target"),
     "FBX": Format("FBX", ".fbx", "FBX, with the colours, the texture and every slider as a morph target"),
     "OBJ": Format("OBJ", ".obj", "OBJ, in mm in the head frame, with its material and texture beside it"),
     "PLY": Format("PLY", ".ply", "PLY, in mm in the head frame, with vertex colours"),
     "STL": Format("STL for Acoustics", ".stl", "STL, in mm in Mesh2HRTF's head frame, open at the rim"),
-    "SOLID": Format("Solid", ".stl", "a closed ear on a flat base, as STL in mm", name_ending="_solid"),
+    "SOLID": Format(
+        "Solid", ".stl", "a closed ear on a flat base, or the prosthesis itself, as STL in mm", name_ending="_solid"
+    ),
     "MOULD": Format("Mould", ".stl", "a block with the ear's hollow in it, as STL in mm", name_ending="_mould"),
+    "MOULD_PARTS": Format(
+        "Mould in Parts", ".stl", "a mould's cap, wedge and tissue side, as three STL files in mm", name_ending="_cap"
+    ),
     "CSV": Format("Measures as CSV", ".csv", "the ear's measures, for a spreadsheet"),
 }
 _EXTENSIONS = list(dict.fromkeys(each.extension for each in FORMATS.values()))
@@ -56,8 +62,8 @@ class HERA_OT_export(bpy.types.Operator):
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
-        cls.poll_message_set("Select an ear that HERA made, or a head that it has joined one to")
-        return bool(active_head(context) or active_ear(context))
+        cls.poll_message_set("Select an ear or a prosthesis that HERA made, or a head that it has joined an ear to")
+        return bool(active_head(context) or active_ear(context) or active_prosthesis(context))
 
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> OperatorResult:
         if self.format == "AUTO":
@@ -74,6 +80,8 @@ class HERA_OT_export(bpy.types.Operator):
         typed = self.filepath
         if self.format in FORMATS and Path(typed).name:
             self.filepath = _with_extension(typed, FORMATS[self.format].extension)
+            if self.format == "MOULD_PARTS":  # The cap's file stands for all three.
+                self.filepath = self.filepath.removesuffix(".stl").removesuffix("_cap") + "_cap.stl"
         return self.filepath != typed
 
     def execute(self, context: bpy.types.Context) -> OperatorResult:
@@ -85,6 +93,11 @@ class HERA_OT_export(bpy.types.Operator):
             leave_edit_mode(context)
             context.view_layer.update()
             session.status.clear()
+            if key == "MOULD_PARTS" or active_prosthesis(context):
+                from ..scene.moulds import export_for_casting
+
+                tell(self, *export_for_casting(context, path, key.lower()))
+                return {"FINISHED"}
             obj = _export_active(context, path, key.lower())
         except (HeraError, OSError) as error:
             return fail(self, error)
@@ -110,6 +123,8 @@ def _export_active(context: bpy.types.Context, path: Path, format_name: str) -> 
 def _suggested_stem(context: bpy.types.Context) -> str:
     from ..scene.object_to_ear import shown_side
 
+    if prosthesis := active_prosthesis(context):
+        return bpy.path.clean_name(prosthesis.obj.name)
     if head := active_head(context):
         return bpy.path.clean_name(head.name) + ("" if head.hera.side == "BOTH" else f"_{head.hera.side.lower()}")
     obj, state = active_ear(context)

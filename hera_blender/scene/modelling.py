@@ -12,7 +12,7 @@ from ..engine.geometry.solids import Solid
 from .arrays import corner_vertices, read_floats, write_floats
 
 # Manifold is several times faster, and came with Blender 4.5.
-_SOLVER = "MANIFOLD" if bpy.app.version >= (4, 5) else "EXACT"
+SOLVER = "MANIFOLD" if bpy.app.version >= (4, 5) else "EXACT"
 _ATTEMPTS = 4
 _JOG_MM = 5e-4
 _NAME = "HERA's workbench"
@@ -49,9 +49,9 @@ def _boolean(operation: str, solid: Solid, other: Solid) -> Solid:
     """Surfaces that just touch can leave an edge with four faces. Far less than a printer's step sets them apart."""
     rng = np.random.default_rng(0)
     for _ in range(_ATTEMPTS):
-        result = _modified([solid, other], "BOOLEAN", operation=operation, solver=_SOLVER)
+        result = _modified([solid, other], "BOOLEAN", operation=operation, solver=SOLVER)
         if result.is_closed:
-            return result
+            return result.without_specks()
         other = Solid(other.vertices + rng.normal(0, _JOG_MM, 3), other.triangles)
     raise HeraError("Blender could not cut this shape cleanly. Undo any sculpting that pushes it through itself.")
 

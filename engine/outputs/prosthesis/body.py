@@ -24,7 +24,7 @@ from ...geometry.solids import Modeller, Solid
 from ...inputs.scan import Scan
 from ..cast import Cast
 from .recesses import Marker, recess_at
-from .skin import Skin
+from .skin import SIDE_DEPTH_MM, Skin
 
 MARGIN_MM = 0.3  # thick, at the edge
 _COVER_MM = 1.0  # thick, at the least, away from the margin
@@ -40,7 +40,9 @@ _BEYOND_RIM_MM = 1.5
 _BEYOND_REMNANT_MM = 7.0
 _REMNANT_DIRECTIONS = 16
 _ROUNDING_MM = 4.0
-_ON_EDGE_MM = 0.003
+_ON_EDGE_MM = 0.005
+_UPRIGHT_MM2 = 0.003
+_UPRIGHT_SINE = 0.1
 _RAMP = 1.5  # how much wider the collar gets for each mm that it must come down
 _FLOOR_MM = 2.0  # under all else
 
@@ -64,6 +66,7 @@ def fitted_prosthesis(ear: Ear, head: Scan, markers: Sequence[Marker], modeller:
     surface = _with_collar_on_skin(ear.mesh, surface, rim, skin)
     remnant = skin.remnant(surface[rim])
     outline = _outline(surface[rim], remnant)
+    markers = [marker for marker in markers if marker.place[2] > -SIDE_DEPTH_MM]
     recesses = [recess_at(marker, skin, outline) for marker in markers]
     insets = inset(skin.grid.nodes, outline)
     floor = min(surface[:, 2].min(), skin.heights[insets > -_FLOOR_MM].min()) - _FLOOR_MM
@@ -96,9 +99,13 @@ def fitted_prosthesis(ear: Ear, head: Scan, markers: Sequence[Marker], modeller:
 def _is_on_back(body: Solid, outline: Array) -> Array:
     """Mark the vertices of the back. The margin's upright edge is all that joins it to the front."""
     is_on_edge = np.abs(inset(body.vertices, outline)) < _ON_EDGE_MM
-    faces = body.triangles[~is_on_edge[body.triangles].all(1)]
+    normals = face_normals(body.vertices.astype(float), body.triangles)
+    seen_areas = normals[:, 2] / 2  # from the side of the head
+    is_upright = (np.abs(seen_areas) < _UPRIGHT_MM2) | (np.abs(unit(normals)[:, 2]) < _UPRIGHT_SINE)
+    is_face = ~(is_on_edge[body.triangles].all(1) & is_upright)
+    faces = body.triangles[is_face]
     piece = solids.piece_of_triangles(faces)
-    facing_up = np.bincount(piece, weights=face_normals(body.vertices, faces)[:, 2])
+    facing_up = np.bincount(piece, weights=seen_areas[is_face])
     return np.isin(np.arange(len(body.vertices)), faces[piece == facing_up.argmin()])
 
 

@@ -3,36 +3,35 @@
 A placement is the 4 x 4 matrix from an ear's model frame, in true mm, to the head's coordinates.
 """
 
-from dataclasses import replace
-
 import numpy as np
-from scipy.spatial import cKDTree
 
 from ...ear.ear import Ear
+from ...errors import HeraError
 from ...geometry.alignment import rigid_fit
 from ...geometry.arrays import Array, unit
-from ...geometry.mesh import face_normals, scatter
+from ...geometry.camera import other_side
+from ...geometry.facets import Facets
 from ...geometry.outlines import inset
-from ...geometry.transforms import affine, transformed
+from ...geometry.transforms import transformed
 from ...heads.face_finding.finder import Face
-from ...heads.grafting.placement import mirrored, place
-from ...heads.grafting.polygons import Polygons
+from ...heads.grafting.placement import mirrored
+from ...heads.true_size import is_on_head, place_at_true_size
 from ...inputs.scan import Scan
-from .skin import Skin
+from ..hrtf.bare_head import as_polygons
+from .skin import NO_SKIN, Skin
 
-_SAMPLE_COUNT = 60_000
+_GUESSED = "The scan does not show the healthy ear, so the place is an estimate. Move the prosthesis, and refit it."
+
+# Of laying an ear on the scan's own.
 _REACH_MM = 60.0  # from the canal
+_FACET_MM = 1.0
 _FITTED_POINTS = 1500
-
-# An ear is on its side of a head if its canal is this near to an average head's, and its rim this near to the skin.
-_FARTHEST_CANAL_MM = 35.0
-_FARTHEST_RIM_MM = 4.0
-# The pinna's median distance from a scan that it was fitted to, and from a scan of the same ear.
-_FITTED_MM = 0.3
-_SAME_EAR_MM = 2.0
 _ALIGNING_TOLERANCES_MM = np.geomspace(8, 1, 20)
+# How near three quarters of a pinna lie to a scan that it was fitted to, and to a scan of the same ear.
+_FITTED_MM = 0.15
+_SAME_EAR_MM = 2.0
 
-# The skin that is compared between the two sides.
+# Of the skin that is compared between the two sides.
 _RING_MM = (3.0, 25.0)  # beyond the ear
 _RING_STRIDE = 7
 _LEAST_RING_SHARE = 0.3  # that both sides of the scan must have
@@ -44,26 +43,24 @@ _SEATING_TOLERANCES_MM = (8, 4, 3, 2, 2, 1.5, 1.5, 1.5, 1.5, 1.5)
 _SEATING_STIFFNESS = np.array([90, 90, 90, 0.005, 0.005, 0])
 
 
-def healthy_placement(ear: Ear, shown: Array, head: Scan, face: Face, per_mm: float) -> Array:
-    """Where the healthy ear is on the head. `shown` is where the user has it, and `per_mm` is the head's unit.
+def prosthesis_placement(ear: Ear, shown: Array, head: Scan, face: Face, per_mm: float) -> tuple[Array, list[str]]:
+    """`shown` is where the user has the healthy ear, and `per_mm` is the head's units in one mm. Also return notes.
 
-    An ear from photos is laid over the scan's own ear. If the scan has none, an ear that the user has put on the
-    head stays there, and any other goes where an average head has it.
+    An ear that is not on the head goes where an average head has it. Either way, it is then laid on the scan's own.
     """
-    pinna = ear.surface[ear.mesh.pinna]
-    pinna = pinna[:: max(1, len(pinna) // _FITTED_POINTS)]
-    if _is_on_head(ear, shown, head, face, per_mm):
-        start = shown
-    else:
-        face_size = face.frame.per_mm / per_mm  # `place` works in the mm of an average face.
-        start = place(replace(ear, size=ear.size / face_size), ear.side, _as_polygons(head), face)
-        start = start @ affine(np.eye(3) / face_size)
-    samples = _Samples(head.moved(np.linalg.inv(start)))
-    if samples.median_distance(pinna) < _FITTED_MM:
-        return start
-    aligning = samples.aligning(pinna)
-    shows_ear = np.quantile(samples.distances(transformed(pinna, aligning)), 0.75) < _SAME_EAR_MM
-    return start @ aligning if shows_ear else start
+    polygons = as_polygons(head)
+    is_placed = is_on_head(ear, shown, polygons, face, per_mm)
+    try:
+        start = shown if is_placed else place_at_true_size(ear, ear.side, polygons, face, per_mm)
+    except HeraError:  # The scan leaves the healthy side out.
+        try:
+            return place_at_true_size(ear, other_side(ear.side), polygons, face, per_mm), [_GUESSED]
+        except HeraError as error:
+            raise HeraError(NO_SKIN) from error
+    healthy = _on_scanned_ear(ear, start, head)
+    if healthy is None:
+        return mirrored_placement(ear, start, head, face), [] if is_placed else [_GUESSED]
+    return mirrored_placement(ear, healthy, head, face), []
 
 
 def mirrored_placement(ear: Ear, healthy: Array, head: Scan, face: Face) -> Array:
@@ -74,6 +71,30 @@ def mirrored_placement(ear: Ear, healthy: Array, head: Scan, face: Face) -> Arra
     placement = mirrored(healthy, face.centre, face.frame.axes[0])
     skins = [Skin.round(ear.surface, head.moved(np.linalg.inv(each))) for each in (healthy, placement)]
     return placement @ _seating(ear, *skins)
+
+
+def _on_scanned_ear(ear: Ear, placement: Array, head: Scan) -> Array | None:
+    """Move a placement until the pinna lies on the scan's, if the scan has one like it."""
+    near = head.moved(np.linalg.inv(placement)).within(np.zeros(3), _REACH_MM)
+    if not len(near.triangles):
+        return None
+    facets = Facets.of(near.vertices, near.triangles, _FACET_MM)
+    pinna = ear.surface[ear.mesh.pinna]
+    pinna = pinna[:: max(1, len(pinna) // _FITTED_POINTS)]
+
+    def matches(points: Array) -> tuple[Array, Array]:
+        _, nearest = facets.tree.query(points)
+        return facets.centres[nearest], facets.normals[nearest]
+
+    def miss(points: Array) -> float:
+        distances, nearest = facets.tree.query(points)
+        off_facet = np.maximum(np.abs(facets.heights(points, nearest)), distances - _FACET_MM)
+        return float(np.quantile(off_facet, 0.75))
+
+    if miss(pinna) < _FITTED_MM:
+        return placement
+    move = rigid_fit(pinna, matches, _ALIGNING_TOLERANCES_MM)
+    return placement @ move if miss(transformed(pinna, move)) < _SAME_EAR_MM else None
 
 
 def _seating(ear: Ear, healthy: Skin, other: Skin) -> Array:
@@ -95,48 +116,3 @@ def _seating(ear: Ear, healthy: Skin, other: Skin) -> Array:
         return under, unit(np.c_[-slopes[grid.nearest(moved)], np.ones(len(moved))])
 
     return rigid_fit(points, matches, _SEATING_TOLERANCES_MM, _SEATING_STIFFNESS)
-
-
-def _is_on_head(ear: Ear, shown: Array, head: Scan, face: Face, per_mm: float) -> bool:
-    leftward = 1 if ear.side == "left" else -1
-    from_average = np.linalg.norm(face.frame.local(shown[:3, 3]) - face.left_canal * [leftward, 1, 1])
-    is_in_heads_unit = np.isclose(np.linalg.norm(shown[:3, 0]), per_mm, rtol=1e-3)
-    faces_outwards = leftward * unit(shown[:3, 2]) @ face.frame.axes[0] > np.cos(np.pi / 4)
-    if not (is_in_heads_unit and faces_outwards and from_average < _FARTHEST_CANAL_MM):
-        return False
-    rim = ear.surface[ear.mesh.parts["Rim"]]
-    return _Samples(head.moved(np.linalg.inv(shown))).median_distance(rim) < _FARTHEST_RIM_MM
-
-
-def _as_polygons(head: Scan) -> Polygons:
-    count = len(head.triangles)
-    return Polygons(head.vertices, head.triangles.ravel(), np.full(count, 3), head.triangles, np.arange(count))
-
-
-class _Samples:
-    """Points on a head, round the origin of an ear's model frame."""
-
-    def __init__(self, head: Scan) -> None:
-        near = head.within(np.zeros(3), _REACH_MM)
-        if not len(near.triangles):
-            near = head
-        normals = face_normals(near.vertices, near.triangles)
-        areas = np.linalg.norm(normals, axis=1)
-        self.points, chosen = scatter(np.random.default_rng(0), near.vertices, near.triangles, areas, _SAMPLE_COUNT)
-        self.normals = unit(normals[chosen])
-        self.tree = cKDTree(self.points)
-
-    def distances(self, points: Array) -> Array:
-        return self.tree.query(points)[0]
-
-    def median_distance(self, points: Array) -> float:
-        return float(np.median(self.distances(points)))
-
-    def aligning(self, points: Array) -> Array:
-        """The rigid 4 x 4 move that lays (N, 3) points on the head, by robust point-to-plane ICP."""
-
-        def matches(moved: Array) -> tuple[Array, Array]:
-            _, nearest = self.tree.query(moved)
-            return self.points[nearest], self.normals[nearest]
-
-        return rigid_fit(points, matches, _ALIGNING_TOLERANCES_MM)
