@@ -12,7 +12,7 @@ import torch
 from hera_engine import parallel
 from hera_engine.learning.mapped_arrays import map_npz
 from hera_engine.learning.synthetic.picture import EarLabel, Picture, load_pictures, save_pictures
-from hera_engine.learning.training import loop, world
+from hera_engine.learning.training import loop, renderer, world
 from hera_engine.learning.training.by_reference import ByReference
 from hera_engine.learning.training.paper.photo_set import PhotoSet, cut_out_ears
 from hera_engine.learning.training.shipped.detector_batches import DetectorBatches
@@ -58,6 +58,28 @@ def test_the_recipes_batches_travel_without_their_pictures(sources, model, tmp_p
         assert_same(received(np.random.default_rng(1), 8), batches(np.random.default_rng(1), 8))
     photos_size = sources.real[0][0].image.nbytes + sources.faces[0].nbytes
     assert (tmp_path / "DetectorBatches").stat().st_size < 1.1 * photos_size, "the renders stay in their shard"
+
+
+def test_batches_are_developed_on_the_device_that_trains(sources, model, tmp_path, monkeypatch):
+    """torch's meta device stands in for a GPU. It refuses tensors of another device, and any look at a value."""
+
+    def rasterise(xyz, triangles, count, size, fronts_only):  # The real one's sizes depend on values.
+        pixels = xyz.new_empty(9, dtype=int)
+        return renderer._Fragments(xyz.new_empty(count * size[0] * size[1]), pixels, pixels.expand(3, -1))
+
+    monkeypatch.setattr(renderer, "_rasterise", rasterise)
+    elsewhere = world.World(device=torch.device("meta"))
+    for batches in (DetectorBatches(sources), EncoderBatches(sources, model), SurfaceBatches(sources, model)):
+        (batch,) = loop._remaining_batches(batches, plan(tmp_path), elsewhere, steps_done=1)
+        assert all(values.is_meta for values in batch.values())
+
+
+def test_a_draft_that_a_loader_has_packed_gives_the_same_batch(sources, model, tmp_path):
+    for batches in (DetectorBatches(sources), EncoderBatches(sources, model), SurfaceBatches(sources, model)):
+        (packed,) = loop._loaded(batches.packed_draft, plan(tmp_path, cpu_loaders=1), CPU, steps_done=1)
+        (expected,) = loop._remaining_batches(batches, plan(tmp_path), CPU, steps_done=1)
+        for name, values in batches.develop_packed(packed, CPU.device).items():
+            assert (values.float() - expected[name].float()).abs().mean() < 1e-3, name
 
 
 def test_the_papers_batches_travel_without_their_crops(labelled, tmp_path, rng):

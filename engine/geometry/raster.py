@@ -52,8 +52,12 @@ def rasterise(in_view: Array, triangles: Array, height: int, width: int) -> Frag
 def facing_viewer(in_view: Array, triangles: Array) -> Array:
     """The triangles of a right ear or a head whose outside shows, given its (V, 3) vertices in the view frame."""
     x, y = (np.ascontiguousarray(axis).take(triangles.T) for axis in in_view.T[:2])
-    is_anticlockwise = (x[1] - x[0]) * (y[2] - y[0]) < (y[1] - y[0]) * (x[2] - x[0])  # y runs down
-    return triangles[is_anticlockwise]
+    return triangles[is_anticlockwise(x, y)]
+
+
+def is_anticlockwise(x: AnyArray, y: AnyArray) -> AnyArray:
+    """Whether each triangle is, given its (3, T) corners in the view frame, where y runs down."""
+    return (x[1] - x[0]) * (y[2] - y[0]) < (y[1] - y[0]) * (x[2] - x[0])
 
 
 def nearest_triangles(

@@ -56,7 +56,7 @@ class _Head:
 
 
 class Studio:
-    """Pictures are upright and favour the right ear. Training turns, mirrors and spoils them (see `camera_faults`)."""
+    """Pictures are upright and favour the right ear. Training turns, mirrors and spoils them."""
 
     def __init__(self, ict: IctHead, scanned: Array) -> None:
         """`scanned` are the (E, C, 3) standardised cages of the registered scans."""

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -15,8 +16,8 @@ from tqdm import tqdm
 
 from ...errors import HeraError
 from ...files import check_version, replacing
-from ...geometry.arrays import Array
 from .by_reference import ByReference
+from .drafts import DraftedBatches
 from .log import STEPS_PER_ROW, Log, Row
 from .step import Stepper, Trainable
 from .world import World, cores_of_this_process
@@ -27,8 +28,8 @@ _SECONDS_BETWEEN_CHECKPOINTS = 20
 _MOST_SAVING_SHARE = 0.03  # of a run's time; checkpoints that are slow to write come less often
 _MOST_LOADERS = 16  # for one GPU; a spawned loader imports its own torch
 
-# It draws a batch of the given size, whose `images` are (B, H, W, 3) bytes.
-BatchMaker = Callable[[Generator, int], dict[str, Array]]
+Batch = dict[str, Any]  # of arrays or tensors. Its `images` are (B, H, W, 3) bytes.
+BatchMaker = Callable[[Generator, int], Batch]  # It draws a batch of the given size.
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Plan:
     cpu_bfloat16: bool = False  # used only where the processor has instructions for it
 
 
-class _Batches(Dataset[dict[str, Array]]):
+class _Batches(Dataset[Batch]):
     """A batch depends only on the seed, the step and the rank, so loaders and restarts change nothing."""
 
     def __init__(self, make_batch: ByReference[BatchMaker], plan: Plan, world: World) -> None:
@@ -51,7 +52,7 @@ class _Batches(Dataset[dict[str, Array]]):
         self._rank = world.rank
         self._size = plan.batch // world.size
 
-    def __getitem__(self, step: int) -> dict[str, Array]:
+    def __getitem__(self, step: int) -> Batch:
         return self._make_batch.value(np.random.default_rng([self._seed, step, self._rank]), self._size)
 
 
@@ -105,7 +106,16 @@ def _uses_bfloat16(plan: Plan, world: World) -> bool:
     return plan.cpu_bfloat16 and bool(torch.cpu._is_avx512_bf16_supported())
 
 
-def _remaining_batches(make_batch: BatchMaker, plan: Plan, world: World, steps_done: int) -> Iterator[dict[str, Array]]:
+def _remaining_batches(make_batch: BatchMaker, plan: Plan, world: World, steps_done: int) -> Iterator[Batch]:
+    # When a CPU trains, its loaders develop their drafts too, and so stay out of the training's time.
+    if isinstance(make_batch, DraftedBatches) and world.device.type != "cpu":
+        for draft in _loaded(make_batch.packed_draft, plan, world, steps_done):
+            yield make_batch.develop_packed(draft, world.device)
+    else:
+        yield from _loaded(make_batch, plan, world, steps_done)
+
+
+def _loaded(make_batch: BatchMaker, plan: Plan, world: World, steps_done: int) -> Iterator[Batch]:
     with closing(ByReference(make_batch, plan.scratch / f"loaders_{world.rank}.bin")) as shared:
         yield from DataLoader(
             _Batches(shared, plan, world),

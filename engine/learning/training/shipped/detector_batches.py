@@ -6,19 +6,23 @@ from dataclasses import dataclass, field
 import cv2
 import numpy as np
 from numpy.random import Generator
+from torch import Tensor
 
 from ....ear import landmarks
 from ....ear.window import Window
-from ....geometry.arrays import Array
+from ....geometry.arrays import Array, single
 from ....geometry.camera import other_side, turn
 from ....reconstruction.detect import CHANNELS, LONGEST_EAR, SHORTEST_EAR, STRIDE, USUAL_EAR
-from ...synthetic.camera_faults import spoil
 from ...synthetic.noise import log_uniform
 from ...synthetic.picture import Picture
-from .placing import blank_outside, cut_out, place, square_of
+from ..drafts import Draft, DraftedBatches, numbers_of
+from .camera_faults import Cameras, random_faults
+from .cuts import Cut, Cuts, from_anywhere
+from .scenes import WHOLE, Scene, Scenes, as_bytes, blank_outside, lay_over
 from .sources import Sources, pick
 
 _TILE = 112  # pixels
+_SIZE = (_TILE, _TILE)
 _CELLS = _TILE // STRIDE
 _CELL_CENTRES = (np.stack(np.meshgrid(np.arange(_CELLS), np.arange(_CELLS))) + 0.5) * STRIDE  # (2, rows, columns)
 _LOOKALIKE_SHARE = 0.2
@@ -35,9 +39,13 @@ _WHOLE_HEAD_SHARE = 0.7  # of the renders
 
 
 @dataclass
-class _Targets:
-    """What the detector should return for one tile."""
+class _Tile:
+    """A quarter of a mosaic, and what the detector should return for it."""
 
+    scene: Scene
+    skin: Cut | None = None  # It is laid over the scene.
+    skin_opacity: Array | None = None  # (1, _TILE, _TILE)
+    box: Array = field(default_factory=WHOLE.copy)  # what the photo's edge leaves
     cells: Array = field(default_factory=lambda: np.zeros((_CELLS, _CELLS, CHANNELS)))  # as `detect` reads them
     counted: Array = field(default_factory=lambda: np.ones((_CELLS, _CELLS, 1)))  # 0 where either answer will do
 
@@ -56,41 +64,59 @@ class _Targets:
             self.cells[on_ear, 2:4] = to_centre[:, on_ear].T
 
 
-class DetectorBatches:
+class DetectorBatches(DraftedBatches):
     """Four tiles make a mosaic, so that the network meets picture beyond a tile, as in a photo, and not padding."""
 
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
 
-    def __call__(self, rng: Generator, size: int) -> dict[str, Array]:
-        targets = [_Targets() for _ in range(4 * math.ceil(size / 4))]
-        images = [spoil(rng, self._tile(rng, each), coarsest=1.4) for each in targets]
+    def draft(self, rng: Generator, size: int) -> Draft:
+        tiles = []
+        faults = []
+        for _ in range(4 * math.ceil(size / 4)):
+            tiles.append(self._tile(rng))
+            faults.append(random_faults(rng, _SIZE, coarsest=1.4))
         return {
-            "images": _mosaics(images),
-            "targets": _mosaics([each.cells for each in targets]).transpose(0, 3, 1, 2),
-            "counted": _mosaics([each.counted for each in targets])[..., 0],
+            "scenes": Scenes.of([tile.scene for tile in tiles]),
+            "with_skin": numbers_of(tile.skin for tile in tiles),
+            "skins": Cuts.of([tile.skin for tile in tiles if tile.skin]),
+            "skin_opacities": single([tile.skin_opacity for tile in tiles if tile.skin_opacity is not None]),
+            "boxes": single([tile.box for tile in tiles]),
+            "cameras": Cameras.of(faults, _SIZE),
+            "cells": single([tile.cells for tile in tiles]),
+            "counted": single([tile.counted for tile in tiles]),
         }
 
-    def _tile(self, rng: Generator, targets: _Targets) -> Array:
-        """A random tile. Its ears are added to `targets`."""
+    def develop(self, draft: Draft) -> dict[str, Tensor]:
+        tiles = draft["scenes"].pictures(_SIZE)
+        if len(draft["with_skin"]):
+            lay_over(tiles, draft["with_skin"], draft["skins"].pictures(_SIZE), draft["skin_opacities"])
+        tiles = draft["cameras"].spoil(blank_outside(tiles, draft["boxes"]))
+        return {
+            "images": _mosaics(as_bytes(tiles)),
+            "targets": _mosaics(draft["cells"]).permute(0, 3, 1, 2),
+            "counted": _mosaics(draft["counted"])[..., 0],
+        }
+
+    def _tile(self, rng: Generator) -> _Tile:
         sources = self._sources
         kind = rng.random()
         if sources.lookalikes and rng.random() < _LOOKALIKE_SHARE:
-            return self._lookalike(rng)
+            return _Tile(Scene(self._lookalike(rng)))
         if kind < _CLUTTER_SHARE:
-            return sources.backdrop(rng, _TILE, cluttered=True)
+            return _Tile(sources.backdrop(rng, _SIZE, cluttered=True))
         if kind < _CLUTTER_SHARE + _FACE_SHARE:
-            return cut_out(rng, pick(rng, sources.faces), _TILE, zoom=log_uniform(rng, 0.6, 2.5))
-        return self._with_ears(rng, targets)
+            return _Tile(Scene(from_anywhere(rng, pick(rng, sources.faces), _SIZE, zoom=log_uniform(rng, 0.6, 2.5))))
+        return self._with_ears(rng)
 
-    def _lookalike(self, rng: Generator) -> Array:
+    def _lookalike(self, rng: Generator) -> Cut:
         lookalike = pick(rng, self._sources.lookalikes)
         zoom = lookalike.window.length / log_uniform(rng, SHORTEST_EAR, LONGEST_EAR)
         roll = rng.choice([rng.normal(0, 15), rng.uniform(0, 360)])
         mirror = rng.choice([-1, 1])
         linear = zoom * turn(roll) * [mirror, 1]
         shift = lookalike.window.centre - linear @ rng.uniform(0.3, 0.7, 2) * _TILE
-        return square_of(lookalike.image, np.c_[linear, shift], _TILE)
+        return Cut.of(lookalike.image, np.c_[linear, shift], _SIZE).antialiased()
 
     def _picture_with_ears(self, rng: Generator) -> Picture:
         sources = self._sources
@@ -104,7 +130,7 @@ class DetectorBatches:
             if picture.ears:
                 return picture
 
-    def _with_ears(self, rng: Generator, targets: _Targets) -> Array:
+    def _with_ears(self, rng: Generator) -> _Tile:
         picture = self._picture_with_ears(rng)
         clear_ears = [ear for ear in picture.ears if ear.is_clear]
         chosen = pick(rng, clear_ears or picture.ears)
@@ -119,39 +145,40 @@ class DetectorBatches:
         linear = turn(roll) @ stretch * length / anchor.length
         shift = rng.uniform(0.15, 0.85, 2) * _TILE - linear @ anchor.centre
         inverse = np.linalg.inv(linear)
-        image = place(picture.image, np.c_[inverse, -inverse @ shift], self._sources.backdrop(rng, _TILE))
+        figure = Cut.of(picture.image, np.c_[inverse, -inverse @ shift], _SIZE).antialiased()
+        tile = _Tile(self._sources.backdrop(rng, _SIZE)._replace(figure=figure))
 
         ears = picture.ears
         if clear_ears and rng.random() < _BEFORE_SKIN_SHARE:
             ears = [chosen]
-            image = self._before_skin(rng, image, chosen.points[: landmarks.COUNT] @ linear.T + shift)
+            tile.skin_opacity = _all_but_the_ear(rng, chosen.points[: landmarks.COUNT] @ linear.T + shift)
+            tile.skin = from_anywhere(rng, pick(rng, self._sources.faces), _SIZE, zoom=log_uniform(rng, 0.4, 2))
 
         low = np.zeros(2)
         high = np.full(2, _TILE)
         if rng.random() < _CUT_CLOSE_SHARE:
             reach = length * rng.uniform(0.45, 0.9, (2, 2))
             low, high = linear @ anchor.centre + shift + reach * [[-1], [1]]
-            blank_outside(image, low, high)
+            tile.box = np.r_[low, high]
         for ear in ears:
             side = ear.side if mirror > 0 else other_side(ear.side)
             window = Window.around(ear.points[: landmarks.COUNT] @ linear.T + shift, side)
             is_in_frame = bool(((window.centre > low) & (window.centre < high)).all())
-            targets.add_ear(window, is_clear=ear.is_clear and is_in_frame)
-        return image
-
-    def _before_skin(self, rng: Generator, image: Array, points: Array) -> Array:
-        """Keep only an ear's (55, 2) points and a margin round them, and put a face or a neck behind."""
-        centre = points.mean(0)
-        outline = centre + (points - centre) * rng.uniform(1.05, 1.7)
-        mask = np.zeros((_TILE, _TILE), np.float32)
-        cv2.fillConvexPoly(mask, cv2.convexHull(outline.round().astype(np.int32)), (1.0,))
-        opacity = cv2.GaussianBlur(mask, (0, 0), rng.uniform(0.4, 1.2))
-        skin = cut_out(rng, pick(rng, self._sources.faces), _TILE, zoom=log_uniform(rng, 0.4, 2))
-        return cv2.blendLinear(image, skin, opacity, 1 - opacity)
+            tile.add_ear(window, is_clear=ear.is_clear and is_in_frame)
+        return tile
 
 
-def _mosaics(tiles: list[Array]) -> Array:
-    """Join 4 B tiles of (S, S, C) into (B, 2 S, 2 S, C)."""
-    size, _, channels = tiles[0].shape
-    quarters = np.reshape(tiles, (-1, 2, 2, size, size, channels))
-    return quarters.transpose(0, 1, 3, 2, 4, 5).reshape(-1, 2 * size, 2 * size, channels)
+def _all_but_the_ear(rng: Generator, points: Array) -> Array:
+    """The (1, _TILE, _TILE) opacity of a layer that spares an ear's (55, 2) points, and a margin round them."""
+    centre = points.mean(0)
+    outline = centre + (points - centre) * rng.uniform(1.05, 1.7)
+    mask = np.ones(_SIZE, np.float32)
+    cv2.fillConvexPoly(mask, cv2.convexHull(outline.round().astype(np.int32)), (0.0,))
+    return cv2.GaussianBlur(mask, (0, 0), rng.uniform(0.4, 1.2))[None]
+
+
+def _mosaics(tiles: Tensor) -> Tensor:
+    """Join (4 B, S, S, C) tiles into (B, 2 S, 2 S, C)."""
+    _, size, _, channels = tiles.shape
+    quarters = tiles.reshape(-1, 2, 2, size, size, channels)
+    return quarters.transpose(2, 3).reshape(-1, 2 * size, 2 * size, channels)

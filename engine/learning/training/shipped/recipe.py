@@ -28,7 +28,8 @@ from ...synthetic.dataset import rendered_pictures
 from ...synthetic.kinds import KindName
 from ...synthetic.picture import Picture
 from .. import onnx_files
-from ..loop import BatchMaker, Plan, optimise
+from ..drafts import DraftedBatches
+from ..loop import Plan, optimise
 from ..settings import RunSettings
 from ..world import World
 from . import labelling, lookalikes, real_photos
@@ -192,7 +193,7 @@ class ShippedRun:
         schedule = ROUNDS[number][file]
         seed = len(ROUNDS) * self._settings.seed + number
         torch.manual_seed(seed)
-        network, batches = _network_and_batches(file, model, sources)
+        network, batches = network_and_batches(file, model, sources)
 
         start = (self._rounds[number - 1] if number > 0 else self._start) / file
         from_imagenet = number == 0 and (self._settings.init == "imagenet" or not start.exists())
@@ -224,9 +225,9 @@ class ShippedRun:
             )
 
 
-def _network_and_batches(
+def network_and_batches(
     file: str, model: EarModel, sources: Sources
-) -> tuple[Detector | Encoder | SurfaceNetwork, BatchMaker]:
+) -> tuple[Detector | Encoder | SurfaceNetwork, DraftedBatches]:
     if file == DETECTOR_FILE:
         return Detector(), DetectorBatches(sources)
     if file == ENCODER_FILE:

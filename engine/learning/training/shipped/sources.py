@@ -3,18 +3,20 @@
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-import cv2
 import numpy as np
 from numpy.random import Generator
 
 from ....geometry.arrays import Array
 from ...synthetic.noise import blotches, log_uniform
 from ...synthetic.picture import EarLabel, Picture
+from ..renderer import Size
+from .cuts import Cut, from_anywhere
 from .lookalikes import Lookalike
-from .placing import cut_out
+from .scenes import Scene
 
 T = TypeVar("T")
 _SKIN_BACKDROP_SHARE = 0.15  # An ear may stand in front of someone else's neck.
+_WALL_SIZE = 16  # pixels, which are stretched over the picture
 
 
 @dataclass
@@ -27,17 +29,18 @@ class Sources:
     real_close_ups: list[list[Picture]] = field(default_factory=list)  # their ears at full size; see `real_photos`
     lookalikes: list[Lookalike] = field(default_factory=list)
 
-    def backdrop(self, rng: Generator, size: int, cluttered: bool = False) -> Array:
-        """A square RGB picture without ears: a plain wall, a blurred scene, a sharp one, or skin."""
+    def backdrop(self, rng: Generator, size: Size, cluttered: bool = False) -> Scene:
+        """A scene without ears: a plain wall, a blurred background, a sharp one, or skin."""
+        height, _ = size
         kind = rng.uniform(0.35 if cluttered else 0, 1)
         if kind < 0.2:
             grey = rng.choice([10, 240, rng.uniform(0, 255)])
-            wall = grey + rng.normal(0, 12, 3) + 8 * blotches(rng, size, size)[..., None]
-            return np.clip(wall, 0, 255).astype(np.uint8)
+            wall = grey + rng.normal(0, 12, 3) + 8 * blotches(rng, _WALL_SIZE, _WALL_SIZE)[..., None]
+            return Scene(Cut(np.clip(wall, 0, 255).astype(np.uint8), np.eye(2, 3) * _WALL_SIZE / height, "border"))
         if kind > 1 - _SKIN_BACKDROP_SHARE:
-            return cut_out(rng, pick(rng, self.faces), size, zoom=size / 128 * log_uniform(rng, 1, 4))
-        scene = cut_out(rng, pick(rng, self.backgrounds), size, zoom=log_uniform(rng, 0.6, 2.5))
-        return cv2.GaussianBlur(scene, (0, 0), rng.uniform(1, 4)) if kind < 0.4 else scene
+            return Scene(from_anywhere(rng, pick(rng, self.faces), size, zoom=height / 128 * log_uniform(rng, 1, 4)))
+        background = from_anywhere(rng, pick(rng, self.backgrounds), size, zoom=log_uniform(rng, 0.6, 2.5))
+        return Scene(background, blur=rng.uniform(1, 4) if kind < 0.4 else 0)
 
 
 class EarPicker:

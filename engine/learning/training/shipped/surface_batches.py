@@ -1,22 +1,27 @@
 """Close-ups for the surface network, with the maps that it should return."""
 
-import cv2
+from typing import NamedTuple
+
 import numpy as np
+import torch
 from numpy.random import Generator
+from torch import Tensor
 
 from ....ear.ear_model import EarModel
 from ....ear.window import Window
-from ....geometry.arrays import Array, single, unit
-from ....geometry.camera import Pose, to_view, view_axes
-from ....geometry.mesh import vertex_normals
-from ....geometry.raster import facing_viewer, rasterise
+from ....geometry.arrays import Array, single
+from ....geometry.camera import to_view, view_axes
 from ....reconstruction.close_up import CloseUp
 from ....reconstruction.surface import FRAME, NORMAL, STRIDE
-from ...synthetic.camera_faults import spoil
-from ..warp import warp
-from .placing import bend, blank_outside, place, square_of
+from ..drafts import Column, Draft, DraftedBatches, numbers_of, stacked
+from ..renderer import render_fronts, vertex_normals
+from .camera_faults import Cameras, Faults, random_faults
+from .cuts import Cut, Cuts
+from .scenes import WHOLE, Scene, Scenes, as_bytes, bent, blank_outside, random_bend
 from .sources import EarPicker, Sources, pick
 
+_SIZE = (FRAME.height, FRAME.width)
+_MAP_SIZE = (FRAME.height // STRIDE, FRAME.width // STRIDE)
 _LOOKALIKE_SHARE = 0.05
 _REAL_SHARE = 0.25
 _CUT_CLOSE_SHARE = 0.06
@@ -26,95 +31,137 @@ _COVERED_WEIGHT = 0.3
 _CLEAN_SHARE = 0.3  # of the close-ups, which are as sharp as a good camera leaves them
 
 
-class SurfaceBatches:
+class _Labels(NamedTuple):
+    """The defaults are for something that is no ear, which teaches only the presence."""
+
+    is_ear: Column = 0
+    is_real: Column = 0
+    relief_trust: Column = 0
+    camera: Column = (0, 0, 0)
+    camera_known: Column = (0, 0, 0)
+    box: Column = WHOLE  # what the photo's edge leaves of the close-up
+
+
+class _Mesh(NamedTuple):
+    surface: Column  # (V, 3) mm in the model frame
+    view_axes: Column  # (3, 3)
+    in_view: Column  # (V, 3) pixels of the close-up, before it is bent
+
+
+class _Sample(NamedTuple):
+    scene: Scene
+    faults: Faults
+    labels: _Labels
+    mesh: _Mesh | None = None
+    cover: Cut | None = None  # Only a render's is known.
+
+
+class SurfaceBatches(DraftedBatches):
     def __init__(self, sources: Sources, model: EarModel) -> None:
         self._sources = sources
-        self._model = model
         self._pick = EarPicker(sources.rendered_ears, sources.real_close_ups, _REAL_SHARE)
-        self._vertex_weights = np.ones((len(model.mean), 1), np.float32)
-        self._vertex_weights[model.mesh.parts["Collar"]] = _COLLAR_WEIGHT
+        self._triangles = model.mesh.triangles
+        vertex_weights = np.ones(len(model.mean))
+        vertex_weights[model.mesh.parts["Collar"]] = _COLLAR_WEIGHT
+        self._uvs_and_weights = single(np.c_[model.mesh.charted.uvs, vertex_weights])
 
-    def __call__(self, rng: Generator, size: int) -> dict[str, Array]:
+    def draft(self, rng: Generator, size: int) -> Draft:
         share = _LOOKALIKE_SHARE if self._sources.lookalikes else 0
         samples = [self._lookalike(rng) if rng.random() < share else self._ear(rng) for _ in range(size)]
-        return {name: np.array([sample[name] for sample in samples]) for name in samples[0]}
-
-    def _lookalike(self, rng: Generator) -> dict[str, Array]:
-        """Something that is no ear. It teaches only the presence."""
-        lookalike = pick(rng, self._sources.lookalikes)
-        close_up = CloseUp.of(lookalike.jittered(rng), FRAME)
-        image = close_up.trim(square_of(lookalike.image, close_up.square.matrix(FRAME.height), FRAME.height))
-        nothing = np.zeros((FRAME.height // STRIDE, FRAME.width // STRIDE), np.float32)
+        meshes = [sample.mesh for sample in samples if sample.mesh]
         return {
-            "images": spoil(rng, image, coarsest=1.05),
-            "is_ear": single(0),
-            "maps": np.stack([nothing] * 6),
-            "weights": nothing,
-            "cover": nothing,
-            "relief_trust": single(0),
-            "pixel_weights": nothing,
-            "camera": np.zeros(3, np.float32),
-            "camera_known": np.zeros(3, np.float32),
+            "scenes": Scenes.of([sample.scene for sample in samples]),
+            "cameras": Cameras.of([sample.faults for sample in samples], _SIZE),
+            "labels": stacked([sample.labels for sample in samples]),
+            "with_mesh": numbers_of(sample.mesh for sample in samples),
+            "meshes": stacked(meshes) if meshes else None,
+            "with_cover": numbers_of(sample.cover for sample in samples),
+            "covers": Cuts.of([sample.cover for sample in samples if sample.cover]),
+            "triangles": self._triangles.astype(np.int64),
+            "uvs_and_weights": self._uvs_and_weights.copy(),
         }
 
-    def _ear(self, rng: Generator) -> dict[str, Array]:
+    def develop(self, draft: Draft) -> dict[str, Tensor]:
+        labels = draft["labels"]
+        pictures = draft["cameras"].spoil(draft["scenes"].pictures(_SIZE))
+        layers = pictures.new_zeros(len(pictures), NORMAL.stop + 1, *_MAP_SIZE)
+        if len(draft["with_mesh"]):
+            layers.index_copy_(0, draft["with_mesh"], _true_layers(draft))
+        cover = pictures.new_zeros(len(pictures), *_MAP_SIZE)
+        if len(draft["with_cover"]):
+            known = draft["covers"].pictures(_MAP_SIZE)[:, 0] / _FULL_COVER
+            cover.index_copy_(0, draft["with_cover"], known.clamp(max=1))
+        weights = layers[:, -1] * (1 - (1 - _COVERED_WEIGHT) * cover)
+        is_real = labels.is_real[:, None, None]
+        return {
+            "images": as_bytes(blank_outside(pictures, labels.box)),
+            "is_ear": labels.is_ear,
+            "maps": layers[:, :-1],
+            "weights": weights,
+            "cover": cover - is_real,  # -1 where it is unknown
+            "relief_trust": labels.relief_trust,
+            "pixel_weights": (weights > 0.9) * is_real,
+            "camera": labels.camera,
+            "camera_known": labels.camera_known,
+        }
+
+    def _lookalike(self, rng: Generator) -> _Sample:
+        lookalike = pick(rng, self._sources.lookalikes)
+        close_up = CloseUp.of(lookalike.jittered(rng), FRAME)
+        scene = Scene(Cut.of(lookalike.image, _matrix_of(close_up), _SIZE).antialiased())
+        return _Sample(scene, random_faults(rng, _SIZE, coarsest=1.05), _Labels())
+
+    def _ear(self, rng: Generator) -> _Sample:
         picture, ear = self._pick(rng)
         is_real = picture.cover is None
         true = ear.window
         x, y = true.centre + rng.normal(0, 0.02 * true.length, 2)
         window = Window(x, y, true.length * rng.normal(1, 0.035), true.roll + rng.normal(0, 5), true.side)
         close_up = CloseUp.of(window, FRAME)
-        backdrop = self._sources.backdrop(rng, FRAME.height)
-        image = close_up.trim(
-            place(picture.image, close_up.square.matrix(FRAME.height), backdrop, cv2.BORDER_REPLICATE)
-        )
+        matrix = _matrix_of(close_up)
+        scene = self._sources.backdrop(rng, _SIZE).with_figure(picture.image, matrix, _SIZE)
+        cover = None
+        if picture.cover is None:
+            scene = scene._replace(bend=random_bend(rng, reach=2.0))
+        else:
+            cover = Cut.of(picture.cover[..., None], matrix * [STRIDE, STRIDE, 1], _MAP_SIZE)
+
+        is_clean = rng.random() < _CLEAN_SHARE or true.length < FRAME.ear_length / 2
+        faults = random_faults(rng, _SIZE, coarsest=1.05 if is_clean else rng.choice([1.6, 4.5]))
+        box = WHOLE
+        if rng.random() < _CUT_CLOSE_SHARE:
+            box = rng.uniform(-15, 25, 4) * [1, 1, -1, -1] + [0, 0, FRAME.width, FRAME.height]
 
         pose = close_up.pose(ear.pose)
         surface = single(ear.surface)
-        in_view = to_view(surface, pose)
-        if is_real:
-            image, in_view = bend(rng, image, in_view, reach=2.0)
-        is_clean = rng.random() < _CLEAN_SHARE or true.length < FRAME.ear_length / 2
-        image = spoil(rng, image, coarsest=1.05 if is_clean else rng.choice([1.6, 4.5]))
-        if rng.random() < _CUT_CLOSE_SHARE:
-            blank_outside(image, rng.uniform(-15, 25, 2), [FRAME.width, FRAME.height] - rng.uniform(-15, 25, 2))
-
-        maps, weights = self._true_maps(surface, in_view, pose)
-        cover = np.full(weights.shape, -1, np.float32)  # A photo's is unknown.
-        if picture.cover is not None:
-            cover = _cover_map(picture.cover, close_up)
-            weights = weights * (1 - (1 - _COVERED_WEIGHT) * cover)
-        return {
-            "images": image,
-            "is_ear": single(1),
-            "maps": maps,
-            "weights": weights,
-            "cover": cover,
-            "relief_trust": single(_relief_trust(is_real, ear.has_depth)),
-            "pixel_weights": single(weights > 0.9) if is_real else np.zeros(weights.shape, np.float32),
-            "camera": single([pose.azimuth, pose.elevation, pose.inverse_distance]),
-            "camera_known": single([ear.has_depth, ear.has_depth, not is_real]),
-        }
-
-    def _true_maps(self, surface: Array, in_view: Array, pose: Pose) -> tuple[Array, Array]:
-        """The (6, H, W) UVs, depths and normals, and how much each of the (H, W) cells counts."""
-        mesh = self._model.mesh
-        normals = vertex_normals(surface, mesh.triangles) @ single(view_axes(*pose.angles).T)
-        values = np.c_[mesh.charted.uvs, in_view[:, 2], normals, self._vertex_weights]
-        in_cells = in_view / STRIDE
-        triangles = facing_viewer(in_cells, mesh.triangles)
-        fragments = rasterise(in_cells, triangles, FRAME.height // STRIDE, FRAME.width // STRIDE)
-        layers = fragments.image(fragments.interpolate(single(values)))
-        layers[..., NORMAL] = unit(layers[..., NORMAL])
-        return layers[..., :-1].transpose(2, 0, 1), layers[..., -1]
+        labels = _Labels(
+            is_ear=1,
+            is_real=is_real,
+            relief_trust=_relief_trust(is_real, ear.has_depth),
+            camera=(pose.azimuth, pose.elevation, pose.inverse_distance),
+            camera_known=(ear.has_depth, ear.has_depth, not is_real),
+            box=box,
+        )
+        return _Sample(scene, faults, labels, _Mesh(surface, view_axes(*pose.angles), to_view(surface, pose)), cover)
 
 
-def _cover_map(cover: Array, close_up: CloseUp) -> Array:
-    """A picture's bytes of cover, as values from 0 to 1 for the close-up's cells."""
-    rows = FRAME.height // STRIDE
-    margin = FRAME.margin // STRIDE
-    square = single(warp(cover, close_up.square.matrix(rows), rows))
-    return np.minimum(square[:, margin:-margin] / _FULL_COVER, 1)
+def _matrix_of(close_up: CloseUp) -> Array:
+    """From the close-up's pixels to the picture's."""
+    return close_up.square.matrix(FRAME.height) @ np.array([[1, 0, FRAME.margin], [0, 1, 0], [0, 0, 1]])
+
+
+def _true_layers(draft: Draft) -> Tensor:
+    """For each mesh, the (7, H, W) UVs, depths and normals, and how much each cell counts."""
+    meshes = draft["meshes"]
+    triangles = draft["triangles"]
+    depths = meshes.in_view[..., 2:]
+    pixels = bent(meshes.in_view[..., :2], draft["scenes"].bends[draft["with_mesh"]], _SIZE)
+    normals = vertex_normals(meshes.surface, triangles) @ meshes.view_axes.mT
+    uvs, weights = draft["uvs_and_weights"].expand(len(normals), -1, -1).split(2, dim=2)
+    in_cells = torch.cat([pixels, depths], 2) / STRIDE
+    layers = render_fronts(in_cells, torch.cat([uvs, depths, normals, weights], 2), triangles, _MAP_SIZE)
+    layers[:, NORMAL] /= layers[:, NORMAL].square().sum(1, keepdim=True).sqrt().clamp(min=1e-12)
+    return layers
 
 
 def _relief_trust(is_real: bool, has_depth: bool) -> float:
