@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import argparse
 import importlib.util
-import resource
 from collections.abc import Callable
 from pathlib import Path
 
@@ -109,6 +108,8 @@ def report(name: str, work: Work, count: int, repeats: int, warm_ups: int = 1) -
 def peak_bytes() -> int:
     if ON_GPU:
         return torch.cuda.max_memory_allocated()
+    import resource  # Windows has none.
+
     return 1024 * resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
 

@@ -11,7 +11,7 @@ class HeraPreferences(bpy.types.AddonPreferences):
         name="Run On",
         description="Where the networks run",
         items=[
-            ("auto", "Automatic", "Use a GPU if there is one that works, else the CPU"),
+            ("auto", "Automatic", "Start on the CPU, and move to a GPU whatever that proves to do faster"),
             ("cpu", "CPU", "Never use a GPU"),
             ("gpu", "GPU", "Use a GPU, and report an error if that fails"),
         ],
@@ -24,7 +24,14 @@ class HeraPreferences(bpy.types.AddonPreferences):
     )
 
     def draw(self, context: bpy.types.Context) -> None:
-        self.layout.prop(self, "device")
+        from .engine.reconstruction.gpu.verdicts import standing_verdicts
+        from .panels.common import paragraph  # The panels import this module.
+
+        row = self.layout.row()
+        row.prop(self, "device")
+        row.operator("hera.retry_gpu")
+        for verdict in standing_verdicts().values():
+            paragraph(self.layout, context, verdict.reason)
         self.layout.prop(self, "weights", placeholder="The shipped weights")
 
 

@@ -45,6 +45,13 @@ def worker() -> Worker:
     return _worker
 
 
+def replace_worker() -> None:
+    """The next job gets a worker that knows of no earlier crash."""
+    global _worker
+    close()
+    _worker = None
+
+
 def weights() -> Path:
     """Find the folder of the weights in use: the one in the preferences, else the shipped one."""
     from .engine.weight_files import SHIPPED_WEIGHTS

@@ -1,10 +1,15 @@
 """Copy just what `hera train --preset shipped --init shipped` reads, recompressed to travel to a GPU machine.
 
-python -m scripts.pack_training_data DATA FOLDER
+python -m scripts.pack_training_data DATA FOLDER [WHEEL...]
+
+The wheels are of any libraries that the machine lacks. `train_packed` reads the folder there.
 """
 
 import shutil
 import sys
+import tarfile
+import tempfile
+import zipfile
 from pathlib import Path
 
 import numpy as np
@@ -15,15 +20,20 @@ from engine.learning.modelling.real_ears import SCANNED_FILE
 from engine.learning.training.shipped.real_photos import WHOLE_SIZE, photos_in
 from engine.weight_files import SHIPPED_WEIGHTS
 
-_JPEG_QUALITY = 58
+from .train_packed import LIBRARIES_FILE
+
+_AVIF_QUALITY = 45
+_AVIF_SPEED = 7
 _MODE_STEPS_PER_MM = 256  # Rounded values compress better.
 
 
-def main(data: Path, folder: Path) -> None:
+def main(data: Path, folder: Path, *wheels: Path) -> None:
     _pack_photos(data, folder)
     _pack_head(data, folder)
     # The scans travel registered, which is a fortieth of their size.
     shutil.copy(SHIPPED_WEIGHTS / SCANNED_FILE, folder)
+    if wheels:
+        _pack_libraries(wheels, folder)
     size = sum(path.stat().st_size for path in folder.rglob("*.*"))
     print(f"{size / 2**20:.1f} MiB")
 
@@ -36,7 +46,7 @@ def _pack_photos(data: Path, folder: Path) -> None:
         copy.parent.mkdir(parents=True, exist_ok=True)
         photo = Image.open(path)
         photo.thumbnail((WHOLE_SIZE, WHOLE_SIZE))
-        photo.save(copy, quality=_JPEG_QUALITY, optimize=True)
+        photo.save(copy.with_suffix(".avif"), quality=_AVIF_QUALITY, speed=_AVIF_SPEED)
 
 
 def _pack_head(data: Path, folder: Path) -> None:
@@ -46,6 +56,15 @@ def _pack_head(data: Path, folder: Path) -> None:
     head["identity_modes"] = rounded.astype(np.float16)
     (folder / "ict").mkdir(exist_ok=True)
     np.savez_compressed(folder / "ict" / "head.npz", **head)
+
+
+def _pack_libraries(wheels: tuple[Path, ...], folder: Path) -> None:
+    """xz nearly halves Embree's wheel."""
+    with tempfile.TemporaryDirectory() as unzipped, tarfile.open(folder / LIBRARIES_FILE, "w:xz") as archive:
+        for wheel in wheels:
+            with zipfile.ZipFile(wheel) as contents:
+                contents.extractall(unzipped)
+        archive.add(unzipped, ".")
 
 
 if __name__ == "__main__":

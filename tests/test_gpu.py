@@ -106,6 +106,7 @@ def test_a_faster_gpu_takes_over_until_it_falls_behind(gpu, expected):
     assert auto.run("detector", PICTURE)[0] == pytest.approx(expected, abs=1e-4)
     assert auto.description == "GPU (CUDA)"
     assert gpu.openings()[0]["preloaded"]
+    assert reasons() == ""
     gpu.behave(CUDA="slow")
     for _ in range(2):
         auto.run("detector", PICTURE)
@@ -136,7 +137,7 @@ def test_a_gpu_that_is_no_faster_is_tried_again_only_against_fewer_threads(gpu):
         assert len({opening["pid"] for opening in gpu.openings()}) == processes
 
 
-def test_no_run_waits_for_a_trial(gpu):
+def test_no_run_waits_for_a_trial_and_no_other_program_repeats_it(gpu):
     gpu.behave(CUDA="hangs")
     auto = Runtime(FILES, "auto", 1)
     while not gpu.openings():
@@ -144,6 +145,8 @@ def test_no_run_waits_for_a_trial(gpu):
         time.sleep(0.02)
     auto.run("detector", PICTURE)
     assert auto._optional_gpu._in_use.locked()
+    assert worked().description == "CPU"
+    assert len(gpu.openings()) == 1
     auto._optional_gpu._process.stop()
     with auto._optional_gpu._in_use:
         assert auto.description == "CPU"

@@ -18,13 +18,14 @@ from ...geometry.arrays import Array
 from ..sessions import Batch, open_session, run_session, session_options
 from .process import GpuFault, GpuProcess
 from .providers import Provider, available_providers, set_up_in_words
-from .verdicts import remember, standing_verdicts
+from .verdicts import remember, standing_verdicts, withdraw
 
 # A GPU takes about a second to start, so it cannot repay less work than this on the CPU.
 _SECONDS_BEFORE_ANY_TRIAL = 1.0
 _SECONDS_BEFORE_A_TASKS_TRIAL = 0.2
 
-_LONGEST_FIRST_RUN_SECONDS = 60.0  # It opens the driver and compiles shaders.
+_LONGEST_FIRST_RUN_SECONDS = 30.0  # It opens the driver and compiles shaders.
+_UNFINISHED_LIFE_SECONDS = 3600
 _LONGEST_RUN_SECONDS = 3.0  # on top of the time that would be hopeless
 _TIMED_RUNS = 5
 _WINNING_SHARE = 0.8  # of the CPU's time
@@ -126,11 +127,20 @@ class OptionalGpu:
 
     def _hold_trial(self, path: Path, batch: Batch, task: _Task) -> None:
         try:
-            if self._process is None and self._untried:
+            is_first = self._process is None
+            if self._process is None:
+                if not self._untried:
+                    return
                 self._process = GpuProcess(self._untried.pop(0), allow_software=False)
-            if self._process:
-                task.was_tried = True
-                self._judge(self._process, path, task, _trial_seconds(self._process, path, batch, task))
+            provider = self._process.provider
+            if is_first:
+                # Else every program that ends before a slow GPU has answered would pay for another start.
+                remember(set_up_in_words(provider), f"{provider}'s trial has not finished.", _UNFINISHED_LIFE_SECONDS)
+            task.was_tried = True
+            seconds = _trial_seconds(self._process, path, batch, task)
+            if is_first:
+                withdraw(set_up_in_words(provider))
+            self._judge(self._process, path, task, seconds)
         except GpuFault as fault:
             self._give_up(str(fault))
         finally:

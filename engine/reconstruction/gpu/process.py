@@ -15,6 +15,7 @@ from .providers import Provider
 
 # Vulkan's loader then hides the drivers that draw on the CPU, which are far slower than the CPU's own kernels.
 _NO_SOFTWARE_VULKAN = {"VK_LOADER_DRIVERS_DISABLE": "*lvp*,*swiftshader*"}
+_LONGEST_ERROR = 100  # characters
 
 
 class GpuFault(Exception):
@@ -62,10 +63,16 @@ class GpuProcess:
             if reply is None:
                 raise GpuFault(f"{self.provider} crashed. {self._child.last_words.of_the_death()}")
             if "error" in reply:
-                raise GpuFault(f"{self.provider} failed: {reply['error']}")
+                raise GpuFault(f"{self.provider} failed: {_gist(reply['error'])}")
             if reply["number"] == self._request_count:  # Ctrl-C can leave an earlier reply unread.
                 return reply
         raise GpuFault(f"{self.provider} gave no answer in {seconds:g} s.")
+
+
+def _gist(error: str) -> str:
+    """ONNX Runtime says what went wrong last, after the places in its source."""
+    words = " ".join(error.split())
+    return words if len(words) <= _LONGEST_ERROR else "... " + words[-_LONGEST_ERROR:].partition(" ")[2]
 
 
 def packed(values: Array) -> dict[str, Any]:

@@ -11,12 +11,12 @@ from typing import NamedTuple
 from ...files import write_whole
 
 _FILE_NAME = "gpu-verdicts-1.json"  # Another format gets another number, so releases leave each other's alone.
-_LIFE_SECONDS = 7 * 24 * 3600  # A driver may have been mended since, or the GPU may just have been busy.
+_USUAL_LIFE_SECONDS = 7 * 24 * 3600  # A driver may have been mended since, or the GPU may just have been busy.
 
 
 class Verdict(NamedTuple):
     reason: str
-    time: float  # in seconds since 1970
+    until: float  # in seconds since 1970
 
 
 def cache_folder() -> Path:
@@ -33,13 +33,20 @@ def standing_verdicts() -> dict[str, Verdict]:
     try:
         stored = json.loads((cache_folder() / _FILE_NAME).read_bytes())
         verdicts = {set_up: Verdict(*fields) for set_up, fields in stored.items()}
-        return {set_up: each for set_up, each in verdicts.items() if abs(time.time() - each.time) < _LIFE_SECONDS}
+        return {set_up: each for set_up, each in verdicts.items() if time.time() < each.until}
     except (OSError, ValueError, TypeError, AttributeError):
         return {}
 
 
-def remember(set_up: str, reason: str) -> None:
-    verdicts = standing_verdicts() | {set_up: Verdict(reason, time.time())}
+def remember(set_up: str, reason: str, life_seconds: float = _USUAL_LIFE_SECONDS) -> None:
+    _store(standing_verdicts() | {set_up: Verdict(reason, time.time() + life_seconds)})
+
+
+def withdraw(set_up: str) -> None:
+    _store({other: verdict for other, verdict in standing_verdicts().items() if other != set_up})
+
+
+def _store(verdicts: dict[str, Verdict]) -> None:
     with contextlib.suppress(OSError):  # Without a cache, the next process finds out for itself.
         cache_folder().mkdir(parents=True, exist_ok=True)
         write_whole(cache_folder() / _FILE_NAME, json.dumps(verdicts, indent=1).encode())

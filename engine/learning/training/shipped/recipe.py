@@ -24,6 +24,7 @@ from ...modelling.ict import IctHead
 from ...modelling.real_ears import PHOTOGRAPHED_FILE, SCANNED_FILE, load_ears, save_ears
 from ...modelling.scan_sets import register_from_template
 from ...modelling.shape_model import ShapeModeller
+from ...quantising import quantise
 from ...synthetic.dataset import rendered_pictures
 from ...synthetic.kinds import KindName
 from ...synthetic.picture import Picture
@@ -98,6 +99,8 @@ class ShippedRun:
             for file in (ear_model.FILE_NAME, PHOTOGRAPHED_FILE, *ROUNDS[-1]):
                 _copy(self._rounds[-1] / file, self._folder / file)
             _copy(self._labels_folder(len(ROUNDS) - 1) / photo_fits.FILE_NAME, self._private / photo_fits.FILE_NAME)
+            collections = (real_photos.LONDON, real_photos.FAIRFACE)
+            quantise(self._folder, [path for each in collections for path in real_photos.photos_in(self._data, each)])
 
     def _complete_round(self, number: int) -> None:
         folder = self._rounds[number]
