@@ -13,7 +13,7 @@ import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
-from itertools import cycle
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,6 +31,7 @@ PHOTO_COUNT = 10
 HERA = [sys.executable, "-m", "engine"]
 BEST_PTS = ["--format", "pts"]
 FAST_PTS = ["--quality", "fast", *BEST_PTS]
+_ROUNDS = 3
 _RESNET_SIZE = (224, 224)  # as in the paper
 _SCALING_MEGAPIXELS = 0.3
 _SCALING_COUNTS = (500, 5000)
@@ -42,7 +43,7 @@ class Trial(NamedTuple):
     best_count: int
 
 
-TRIALS = (Trial(megapixels=2, fast_count=200, best_count=40), Trial(megapixels=12, fast_count=33, best_count=20))
+TRIALS = (Trial(megapixels=2, fast_count=300, best_count=60), Trial(megapixels=12, fast_count=150, best_count=40))
 
 
 def spread_sample(folder: Path) -> list[Path]:
@@ -68,15 +69,20 @@ def bare_resnet(network: ResNet18, photo: Path) -> object:
     return network(torch.from_numpy(pixels).permute(2, 0, 1)[None].contiguous().float())
 
 
-def report_call(name: str, work: Callable[[Path], object], photos: list[Path]) -> None:
-    """Print the median time of a call in this process, over the photos."""
-    queue = cycle(photos)
-    median = seconds(lambda: work(next(queue)), repeats=len(photos))
-    print(f"  {name:40}{1000 * median:7.1f} ms", flush=True)
+def call_seconds(work: Callable[[Path], object], photos: list[Path]) -> float:
+    """The time of a call in this process: the mean over the photos, and the median over a few rounds of that."""
+    return seconds(lambda: [work(photo) for photo in photos], repeats=_ROUNDS) / len(photos)
 
 
-def report_batch(name: str, program: list[str], options: list[str], photos: list[Path], count: int) -> None:
-    """Print the time a photo of the whole command, start-up included. The photos repeat until there are `count`."""
+def report(name: str, taken: float, baseline: float, note: str = "") -> None:
+    print(f"  {name:40}{1000 * taken:7.1f} ms, {taken / baseline:5.2f} baselines{note}", flush=True)
+
+
+def batch_seconds(program: list[str], options: list[str], photos: list[Path], count: int) -> tuple[float, str]:
+    """The time a photo of the whole command, start-up included, and a note on its memory.
+
+    The photos repeat until there are `count`.
+    """
     with tempfile.TemporaryDirectory() as scratch:
         for number in range(count):
             os.link(photos[number % len(photos)], f"{scratch}/{number}.jpg")
@@ -86,8 +92,7 @@ def report_batch(name: str, program: list[str], options: list[str], photos: list
         taken = time.perf_counter() - started
     if exit_code > 1:  # 1 only means that some photos gave no ear.
         sys.exit(f"{command} failed")
-    milliseconds = 1000 * taken / count
-    print(f"  {name:40}{milliseconds:7.1f} ms over {count}; largest process {peak_bytes / 1e6:.0f} MB", flush=True)
+    return taken / count, f" over {count}; largest process {peak_bytes / 1e6:.0f} MB"
 
 
 def report_panel(blender: list[str], photos: list[Path]) -> None:
@@ -101,17 +106,22 @@ def report_panel(blender: list[str], photos: list[Path]) -> None:
 
 def report_interfaces(trial: Trial, photos: list[Path], blender: list[str] | None) -> None:
     print(f"{trial.megapixels} MP, on the {engine.device_in_use()}, a photo:")
-    report_call("Decoding and a bare ResNet-18 in torch", partial(bare_resnet, ResNet18().eval()), photos)
-    report_call("Python, fast", partial(engine.reconstruct, quality="fast"), photos)
-    report_call("Python, best", engine.reconstruct, photos)
+    baseline = call_seconds(partial(bare_resnet, ResNet18().eval()), photos)
+    report("Decoding and a bare ResNet-18 in torch", baseline, baseline)
+    report("Python, fast", call_seconds(partial(engine.reconstruct, quality="fast"), photos), baseline)
+    report("Python, best", call_seconds(engine.reconstruct, photos), baseline)
 
+    batches = {
+        "fast, pts": (FAST_PTS, trial.fast_count),
+        "best, pts": (BEST_PTS, trial.best_count),
+        "best, glb and png": ([], trial.best_count),
+    }
     programs = {"hera": HERA}
     if blender:
         programs["blender -b"] = [*blender, "-b", "-c", "hera"]
-    for name, program in programs.items():
-        report_batch(f"{name}, fast, pts", program, options=FAST_PTS, photos=photos, count=trial.fast_count)
-        report_batch(f"{name}, best, pts", program, options=BEST_PTS, photos=photos, count=trial.best_count)
-        report_batch(f"{name}, best, glb and png", program, options=[], photos=photos, count=trial.best_count)
+    for (name, program), (work, (options, count)) in product(programs.items(), batches.items()):
+        taken, note = batch_seconds(program, options, photos, count)
+        report(f"{name}, {work}", taken, baseline, note)
     if blender:
         report_panel(blender, photos)
 
@@ -127,7 +137,8 @@ def main() -> None:
         if arguments.scaling:
             photos = resized(originals, _SCALING_MEGAPIXELS, Path(scratch) / "small")
             for count in _SCALING_COUNTS:
-                report_batch("hera, fast, pts", HERA, options=FAST_PTS, photos=photos, count=count)
+                taken, note = batch_seconds(HERA, FAST_PTS, photos, count)
+                print(f"{taken * count:.1f} s{note}")
         else:
             for trial in TRIALS:
                 photos = resized(originals, trial.megapixels, Path(scratch) / str(trial.megapixels))

@@ -22,18 +22,20 @@ from .uv_maps import use_own_layout
 _SIZE_IF_NONE_IS_CHOSEN = 1024  # pixels
 
 
-def packed_texture(picture: Image.Image, name: MapName = "colour") -> bpy.types.Image:
-    png = encoded(picture, "PNG", compress_level=1)
-    image = placeholder_image("Ear Texture" if name == "colour" else f"Ear {name.title()}")
-    image.pack(data=png, data_len=len(png))  # type: ignore[arg-type]
+def _packed(skin: Skin, name: MapName) -> bpy.types.Image:
+    """Only the colour, which may be painted on, is kept without loss. PNG is slow at the other maps' noise."""
+    is_colour = name == "colour"
+    content = encoded(skin.colour, "PNG", compress_level=1) if is_colour else skin.jpegs[name]
+    image = placeholder_image("Ear Texture" if is_colour else f"Ear {name.title()}")
+    image.pack(data=content, data_len=len(content))  # type: ignore[arg-type]
     image.source = "FILE"
-    image.filepath_raw = f"//textures/{bpy.path.clean_name(image.name)}.png"
+    image.filepath_raw = f"//textures/{bpy.path.clean_name(image.name)}.{'png' if is_colour else 'jpg'}"
     return image
 
 
 def set_skin(material: bpy.types.Material, skin: Skin, per_mm: float) -> None:
     """Pack the maps, and wire them into a material that has a Principled BSDF."""
-    set_maps(material, {name: packed_texture(picture, name) for name, picture in skin.maps.items()}, per_mm)
+    set_maps(material, {name: _packed(skin, name) for name in skin.maps}, per_mm)
 
 
 def shown_skin(material: bpy.types.Material | None) -> Skin | None:

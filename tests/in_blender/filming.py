@@ -74,9 +74,9 @@ def check_both_ears_of_a_person_are_made_and_attached_together():
     hera.attach(head=ball.name, place=False, mirror=True)
     joined = active()
     assert left.hide_render
-    assert keys(joined)["Shape 01 L"].value == 2.5 != keys(joined)["Shape 01"].value
     before = surface(joined)
-    keys(joined)["Shape 01 L"].value = 0
+    joined.hera.side = "LEFT"
+    joined.hera.shape_01 += 1
     moved = before[np.linalg.norm(surface(joined) - before, axis=1) > 1e-6]
     assert len(moved) > EAR_VERTICES / 2
     assert (moved[:, 0] > 0).all(), "the left ear's slider moves the left side alone"
