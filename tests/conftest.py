@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 from pathlib import Path
 
 import hera_engine
@@ -89,6 +90,13 @@ def truth(model):
 def sample_ear(sample):
     (ear,) = hera_engine.reconstruct(sample)
     return ear
+
+
+@pytest.fixture(scope="session")
+def float_weights(tmp_path_factory):
+    """The shipped weights without their 8-bit twins, as a GPU runs them."""
+    folder = tmp_path_factory.mktemp("float") / "weights"
+    return shutil.copytree(ROOT / "weights", folder, ignore=shutil.ignore_patterns("*.int8.onnx", "earlier"))
 
 
 @pytest.fixture(scope="session")

@@ -25,6 +25,7 @@ RECONSTRUCT = ["blender", "-b", "-c", "hera", "reconstruct"]
 
 # The modules of checks in `in_blender/`. These run on any clone.
 SELF_CONTAINED = [
+    "devices",
     "acoustics",
     "making",
     "correcting",
@@ -135,12 +136,13 @@ def test_a_headless_batch_makes_a_blend_from_a_video(real_blender, tmp_path):
     assert {path.name for path in tmp_path.glob("portrait*")} == {"portrait_hlg_right.blend", "portrait_hlg_right.fbx"}
 
 
-def test_webgpu_on_software_vulkan_agrees_with_the_cpu(real_blender, sample, sample_ear, tmp_path):
+def test_webgpu_on_software_vulkan_agrees_with_the_cpu(real_blender, sample, float_weights, tmp_path):
+    (on_cpu,) = reconstruct(sample, weights=float_weights, device="cpu")
     command = [*RECONSTRUCT, sample, "-o", tmp_path, "--device", "gpu"]
     assert "GPU (WebGPU)" in real_blender("env", "ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER=1", *command)
     (ear,) = json.loads((tmp_path / "results.jsonl").read_text())["ears"]
-    assert np.array(ear["landmarks"]) == pytest.approx(sample_ear.landmarks, abs=0.2)
-    assert ear["shape"] == pytest.approx(sample_ear.shape, abs=0.03)
+    assert np.array(ear["landmarks"]) == pytest.approx(on_cpu.landmarks, abs=0.2)
+    assert ear["shape"] == pytest.approx(on_cpu.shape, abs=0.03)
 
 
 @pytest.fixture

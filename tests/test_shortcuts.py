@@ -84,10 +84,9 @@ def test_the_shipped_twins_belong_to_the_shipped_networks():
     assert set(SHIPPED_WEIGHTS.glob("*.int8.onnx")) == {*twins, SHIPPED_WEIGHTS / PROBE_FILE}
 
 
-def test_new_twins_find_the_ear_that_their_networks_do(sample, tmp_path):
-    plain, quick = tmp_path / "plain", tmp_path / "quick"
-    for folder in (plain, quick):
-        shutil.copytree(SHIPPED_WEIGHTS, folder, ignore=shutil.ignore_patterns("*.int8.onnx", "earlier"))
+def test_new_twins_find_the_ear_that_their_networks_do(sample, float_weights, tmp_path):
+    plain = float_weights
+    quick = shutil.copytree(plain, tmp_path / "quick")
     quantise(quick, [sample])
     assert quantised_file(quick / ENCODER_FILE).stat().st_size < 1e6, "the large kernels are shared"
     assert file_for_cpu(plain / ENCODER_FILE) == plain / ENCODER_FILE

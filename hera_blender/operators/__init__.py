@@ -18,6 +18,7 @@ from . import (
     mark_box,
     prosthesis,
     reconstruct,
+    retry_gpu,
     true_size,
 )
 
@@ -35,5 +36,6 @@ register, unregister = bpy.utils.register_classes_factory(  # type: ignore[attr-
         attach,
         hrtf_head,
         prosthesis,
+        retry_gpu,
     )
 )
