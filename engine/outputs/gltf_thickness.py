@@ -29,6 +29,7 @@ def with_thickness(glb: bytes, jpegs: dict[str, bytes], per_mm: float) -> bytes:
             textures.append({"source": len(images) - 1})
             extensions = translucency({"index": len(textures) - 1})
             extensions["KHR_materials_volume"]["thicknessFactor"] = THICKEST_MM * per_mm
+            material["doubleSided"] = False  # A volume has an inside.
             material.setdefault("extensions", {}).update(extensions)
             document["extensionsUsed"] = sorted({*document.get("extensionsUsed", []), *extensions})
     return container(document, buffer)

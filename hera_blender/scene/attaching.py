@@ -1,6 +1,5 @@
 """Gives a head its ears. The first time, that makes a copy of the head. After that, the copy's ears are replaced."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -22,7 +21,8 @@ from .objects import hide_with_children, make_active, mesh_of
 from .pairs import partner_of
 from .placing import Placed, checked_head, placed_by_face, placed_by_hand
 from .textures import shown_skin
-from .unjoining import unjoin
+from .splicing import Splice
+from .unjoining import plan_removals, unjoin
 from .uv_maps import check_own_layout
 
 _ENDINGS = (" with Ear", " with Ears")
@@ -48,23 +48,23 @@ def attach_ear(
     side = read_frame(*ear).side
     sides = SIDES if both_sides or is_half(head) else [side]
     is_in_place = joined_state_of(head) is not None and not (head.library or head.data.library)
+    removals = plan_removals(head, sides)
 
     # The plan is made on a copy, so that a refusal leaves everything as it was.
     copy = _add_copy(context, head)
     try:
-        left_on = _unjoin_all(copy, sides)
+        unjoin(copy, removals)
         joins, size_note = _planned(copy, sources, by_face, match_colour)
     except BaseException:
         _delete(copy)
         raise
     if is_in_place:
         _delete(copy)
-        notes = _replace_ears(head, sides, joins)
+        notes = _replace_ears(head, removals, joins)
     else:
         notes = _finish_copy(context, copy, head, joins)
-    notes += [
-        f"The mesh round the earlier {each} ear was remade, so HERA took it for the head's own." for each in left_on
-    ]
+    for left_on in (each for each, removal in removals.items() if removal is None):
+        notes.append(f"The mesh round the earlier {left_on} ear was remade, so HERA took that ear for the head's own.")
 
     joined = head if is_in_place else copy
     viewport.leave_photo(context)
@@ -113,16 +113,10 @@ def _skin_of(source: ActiveEar, placed: Placed) -> Skin:
     return skin
 
 
-def _unjoin_all(head: bpy.types.Object, sides: Sequence[Side]) -> list[Side]:
-    """Take off any ears on these sides. Return the sides of those that could not be."""
-    state = joined_state_of(head)
-    return [side for side in sides if state and side in state.ears and not unjoin(head, side)]
-
-
-def _replace_ears(head: bpy.types.Object, sides: Sequence[Side], joins: list[Join]) -> list[str]:
+def _replace_ears(head: bpy.types.Object, removals: dict[Side, Splice | None], joins: list[Join]) -> list[str]:
     if mesh_of(head).users - mesh_of(head).use_fake_user > 1:
         head.data = mesh_of(head).copy()
-    _unjoin_all(head, sides)
+    unjoin(head, removals)
     join(head, joins)
     return [f"{head.name} has its new {'ears' if len(joins) > 1 else 'ear'}."]
 
@@ -142,7 +136,7 @@ def _finish_copy(
             _hide(context, earlier)
             notes.append(f"{head.name} has changed since it was last given ears. {earlier.name} is kept, hidden.")
     name = next((head.name.removesuffix(ending) for ending in _ENDINGS if head.name.endswith(ending)), head.name)
-    copy.name = name + _ENDINGS[len(joins) > 1 or is_half(head)]
+    copy.name = name + _ENDINGS[len(joins) > 1 or is_half(head) or head.name.endswith(_ENDINGS[1])]
     _hide(context, head)
     return [f"{copy.name} is a new object. {head.name} is hidden, and unchanged.", *notes]
 

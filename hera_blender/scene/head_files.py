@@ -14,7 +14,7 @@ from ..engine.outputs.gltf_thickness import with_thickness
 from .arrays import read_floats, write_floats
 from .files import give_thickness_a_slot
 from .head_mesh import key_moves
-from .joined_ears import key_names, pinna_material, pinna_slot
+from .joined_ears import ear_key_names, pinna_material, pinna_slot
 from .joined_state import joined_state_of
 from .shape_keys import read_basis
 from .sliders import keys_of
@@ -99,7 +99,7 @@ def _select(objects: list[Any]) -> None:
 
 def _apply_ear_keys(head: Any) -> None:
     """The base mesh gets the ears as they are shown, because importers hold a morph's weight between 0 and 1."""
-    of_ears = {name for side in joined_state_of(head).ears for name in key_names(head, side).values()}
+    of_ears = ear_key_names(head)
     moves = key_moves(head, leaving_out={key.name for key in keys_of(head)} - of_ears)
     for key in keys_of(head):
         write_floats(key.points, "co", read_floats(key.points, "co", 3) + moves)

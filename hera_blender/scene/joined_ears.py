@@ -15,7 +15,7 @@ from .ear_state import EarState, parse_state
 from .graft_marks import PINNA, graft_numbers, polygon_kinds
 from .graft_record import GraftRecord
 from .joined_sliders import joined_key
-from .joined_state import Side, joined_state_of
+from .joined_state import SIDES, Side, joined_state_of
 from .material import material_in_slot
 from .object_to_ear import check_keys_are_mixed, ear_from_keys, world_per_mm
 from .objects import mesh_of
@@ -34,7 +34,7 @@ def read_joined_ear(head: bpy.types.Object, side: Side) -> tuple[Ear, EarState]:
         raise HeraError(f"Vertices of the {side} ear have been added or deleted. This needs it as it was joined.")
     check_keys_are_mixed(head)
 
-    keys = _as_the_ears_own(read_shown_keys(head, vertices), key_names(head, side))
+    keys = _as_the_ears_own(read_shown_keys(head, vertices), _key_names(head, side))
     rest = record.points(with_keys_applied=not keys.offsets)[: len(vertices)]
     frame = EarFrame.fitted(rest, keys.basis, np.array(head.matrix_world, float), np.array(joined.to_object))
     ear = ear_from_keys(
@@ -52,7 +52,12 @@ def read_joined_ear(head: bpy.types.Object, side: Side) -> tuple[Ear, EarState]:
     return replace(ear.stretched(frame.stretch), side=frame.side, size=size, is_measured=is_measured), state
 
 
-def key_names(head: bpy.types.Object, side: Side) -> dict[str, str]:
+def ear_key_names(head: bpy.types.Object) -> set[str]:
+    """Name those of a joined head's shape keys that are its ears', as against its own."""
+    return {name for side in SIDES for name in _key_names(head, side).values()}
+
+
+def _key_names(head: bpy.types.Object, side: Side) -> dict[str, str]:
     """For each of an ear's keys that the head still has, the name that it has there."""
     return {title: key.name for title in KEY_NAMES if (key := joined_key(head, title, side))}
 

@@ -1,5 +1,6 @@
 """Takes an ear off a joined head, and puts back the faces that it replaced. The user's work on the head stays."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import bpy
@@ -14,8 +15,8 @@ from .attributes import read_attributes, uv_maps_among
 from .graft_marks import SKIN, border_numbers, graft_numbers, polygon_kinds, unmark_graft
 from .graft_record import GraftRecord
 from .head_mesh import key_moves, polygons_at
-from .joined_ears import key_names, pinna_slot
-from .joined_state import SIDES, Side, joined_state_of
+from .joined_ears import ear_key_names, pinna_slot
+from .joined_state import Side, joined_state_of
 from .objects import mesh_of
 from .shape_keys import read_basis
 from .splicing import Splice, splice
@@ -23,21 +24,35 @@ from .splicing import Splice, splice
 _MATERIAL_NUMBERS = "material_index"  # Slots come and go, so an old number may mean another material by now.
 
 
-def unjoin(head: bpy.types.Object, side: Side) -> bool:
-    """Return False if the mesh round the ear has been remade. The ear then stays, as a part of the head."""
+def plan_removals(head: bpy.types.Object, sides: Sequence[Side]) -> dict[Side, Splice | None]:
+    """For each of these sides that has an ear, the splice that takes it off. None, if its mesh has been remade."""
     mesh = mesh_of(head)
     state = joined_state_of(head)
-    record = GraftRecord.of(mesh, side)
-    in_head = _border_vertices(mesh, side, len(record.replaced.points)) if record else None
-    if record and in_head is not None:
-        slot = pinna_slot(head, side)
-        _restore(head, side, record, in_head)
-        if slot is not None and slot < len(mesh.materials):
-            _drop_if_unused(mesh, slot)
-    unmark_graft(mesh, side)
-    GraftRecord.forget(mesh, side)
-    replace(state, ears={other: ear for other, ear in state.ears.items() if other != side}).store(mesh)
-    return in_head is not None
+    removals: dict[Side, Splice | None] = {}
+    for side in sides:
+        if state and side in state.ears:
+            record = GraftRecord.of(mesh, side)
+            in_head = _border_vertices(mesh, side, len(record.replaced.points)) if record else None
+            removals[side] = _restoration(head, side, record, in_head) if record and in_head is not None else None
+    return removals
+
+
+def unjoin(head: bpy.types.Object, removals: dict[Side, Splice | None]) -> None:
+    """The head must be like the one that was planned on. An ear that has no splice stays, as a part of the head."""
+    if not removals:
+        return
+    mesh = mesh_of(head)
+    if splices := {side: each for side, each in removals.items() if each}:
+        slots = {slot for side in splices if (slot := pinna_slot(head, side)) is not None}
+        splice(head, list(splices.values()), still_keys=ear_key_names(head))
+        unused = slots - set(np.unique(read_integers(mesh.polygons, "material_index")).tolist())
+        for slot in sorted(unused & set(range(len(mesh.materials))), reverse=True):
+            mesh.materials.pop(index=slot)
+    for side in removals:
+        unmark_graft(mesh, side)
+        GraftRecord.forget(mesh, side)
+    state = joined_state_of(head)
+    replace(state, ears={side: ear for side, ear in state.ears.items() if side not in removals}).store(mesh)
 
 
 def _border_vertices(mesh: bpy.types.Mesh, side: Side, count: int) -> Array | None:
@@ -57,9 +72,9 @@ def _border_vertices(mesh: bpy.types.Mesh, side: Side, count: int) -> Array | No
     return in_head
 
 
-def _restore(head: bpy.types.Object, side: Side, record: GraftRecord, in_head: Array) -> None:
+def _restoration(head: bpy.types.Object, side: Side, record: GraftRecord, in_head: Array) -> Splice:
     mesh = mesh_of(head)
-    ear_keys = {name for each in SIDES for name in key_names(head, each).values()}
+    ear_keys = ear_key_names(head)
     head_moves = key_moves(head, leaving_out=ear_keys)
     points = read_basis(mesh) + head_moves
 
@@ -84,9 +99,4 @@ def _restore(head: bpy.types.Object, side: Side, record: GraftRecord, in_head: A
         if name != _MATERIAL_NUMBERS and (own.data_type, own.domain) == values[name][:2]:
             values[name] = own._replace(values=own.values[~is_kept]) if own.domain == "POINT" else own
     basis = transformed(patch.points + patch.following(sculpting), to_object) - patch.following(head_moves)
-    splice(head, [Splice(patch, basis, values)], still_keys=ear_keys)
-
-
-def _drop_if_unused(mesh: bpy.types.Mesh, slot: int) -> None:
-    if slot not in read_integers(mesh.polygons, "material_index"):
-        mesh.materials.pop(index=slot)
+    return Splice(patch, basis, values)

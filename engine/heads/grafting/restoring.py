@@ -26,8 +26,10 @@ def replaced_by(patch: Patch, head: Polygons) -> tuple[Replaced, Array, Array]:
     corners = np.flatnonzero(is_removed.repeat(head.sizes))
     welded = np.arange(len(head.vertices))
     welded[patch.twins[:, 0]] = patch.twins[:, 1]
-    vertices, own_corners = np.unique(welded[head.corners[corners]], return_inverse=True)
-    return Replaced(head.vertices[vertices], own_corners, head.sizes[is_removed]), vertices, corners
+    at_corners = welded[head.corners[corners]]
+    # Where the head had a hole, the patch also meets vertices that are on none of those faces.
+    vertices = np.union1d(at_corners, patch.corners[patch.corners >= 0])
+    return Replaced(head.vertices[vertices], np.searchsorted(vertices, at_corners), head.sizes[is_removed]), vertices, corners
 
 
 def restoring_patch(

@@ -19,6 +19,8 @@ from .pointing import HUMAN_WIDTH_MM, Surface, upright_on
 from .polygons import Polygons
 
 _ON_ITS_SIDE = 0.9  # the z of a head's own x axis
+_SEATING_ROUNDS = 2
+_EAR_REACH_MM = 45  # from where an average head has its canal
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +57,13 @@ class TargetHead:
         axes = face.frame.axes if face else self._own_axes
         is_left = bool((point - (face.centre if face else surface.middle)) @ axes[0] > 0)
         per_mm = face.frame.per_mm if face else thickness / HUMAN_WIDTH_MM
-        return seated(ear, self.polygons, upright_on(point, normal, axes, is_left, per_mm))
+        # A point on an old ear says little of the skull's angle, so each round starts from the last one's.
+        if face and _is_at_an_ear(point, face):
+            normal = axes[0] if is_left else -axes[0]
+        for _ in range(_SEATING_ROUNDS):
+            placement = seated(ear, self.polygons, upright_on(point, normal, axes, is_left, per_mm))
+            normal = unit(placement[:3, 2])
+        return placement
 
     def on_other_side(self, placement: Array, face: Face | None) -> Array:
         """Reflect a placement in the face's plane of symmetry or, with no face, in the head's own plane x = 0."""
@@ -86,3 +94,8 @@ class TargetHead:
         up = [0, 0, 1] if abs(left[2]) < _ON_ITS_SIDE else linear[:, 2]
         forward = unit(np.cross(left, up))
         return np.array([left, np.cross(forward, left), forward])
+
+
+def _is_at_an_ear(point: Array, face: Face) -> bool:
+    left, up, forward = face.frame.local(point)
+    return bool(np.linalg.norm([abs(left), up, forward] - face.left_canal) < _EAR_REACH_MM)
