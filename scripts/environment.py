@@ -49,7 +49,8 @@ def _create_venv() -> None:
 
 def _install(python: Path, extra: str) -> None:
     # An editable install goes stale when the checkout moves, or its requirements change.
-    fingerprint = hashlib.sha256(bytes(ROOT) + (ROOT / "pyproject.toml").read_bytes()).hexdigest()
+    requirements = b"".join((ROOT / name).read_bytes() for name in ("pyproject.toml", "setup.py"))
+    fingerprint = hashlib.sha256(bytes(ROOT) + requirements).hexdigest()
     stamp = _VENV / f"hera-{extra}.installed"
     if stamp.exists() and stamp.read_text() == fingerprint:
         return
