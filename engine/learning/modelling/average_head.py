@@ -11,7 +11,7 @@ from ...geometry.remeshing import Remesher
 from ...geometry.transforms import affine, transformed
 from ...geometry.wrapping import wrapped
 from ...heads.face_finding.finder import FaceFinder
-from ...heads.grafting.placement import place
+from ...heads.true_size import place_at_true_size
 from ...inputs.scan import Scan
 from ...outputs.hrtf.average_head import AverageHead
 from ...outputs.hrtf.bare_head import as_polygons, before_tragus
@@ -33,8 +33,7 @@ def build_average_head(ict: IctHead, model: EarModel) -> AverageHead:
     mesh = _earless(ict)
     ear = Ear.mean(model, "right")
     face = FaceFinder.load()(mesh.vertices, mesh.triangles)[0]
-    placement = place(ear, "right", as_polygons(mesh), face)
-    placement[:3, :3] /= face.frame.per_mm
+    placement = place_at_true_size(ear, "right", as_polygons(mesh), face, per_mm=1)
     beside_ear = transformed(before_tragus(ear), placement)
 
     above_shoulders = mesh.part((mesh.vertices[mesh.triangles] @ _ALONG_NECK > _NECK_END_MM).all(1))

@@ -22,7 +22,7 @@ from .blocked import BlockedEar
 _SKIN_BAND_MM = 8  # round the opening, which shows how the skin would run across it
 _SKIN_SMOOTHING = 30  # of the thin-plate spline
 _GIVING_WAY_MM = 25  # from the opening, within which the head moves towards the rim
-_CLEARANCE_MM = 1.0
+_CLEARANCE_MM = 1.0  # between the pinna and the skin under it
 _DISH_RADIUS_MM = 4.0
 _DISH_SLOPE = 0.8
 _NO_OLD_EAR = np.zeros((0, 3))

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
-from scipy.spatial import cKDTree
 
 from ...ear.ear import Ear
 from ...errors import HeraError
@@ -13,9 +12,9 @@ from ...geometry.camera import SIDES, Side
 from ...geometry.transforms import affine
 from ...geometry.wrapping import Wrap, wrapped
 from ...heads.face_finding.finder import Face, FaceFinder
-from ...heads.grafting.placement import place
 from ...heads.grafting.polygons import Polygons
 from ...heads.grafting.side import HeadSide
+from ...heads.true_size import is_on_head, place_at_true_size
 from ...inputs.scan import Scan
 from .bare_head import BareHead, Pair, as_polygons, head_width
 from .settings import AVERAGE_WIDTH_MM
@@ -23,9 +22,6 @@ from .settings import AVERAGE_WIDTH_MM
 # A face's size over the average adult's, from a small child's to the largest.
 _SMALLEST_FACE = 0.6
 _LARGEST_FACE = 1.4
-_FARTHEST_CANAL_MM = 25  # from its place on an average head, of an ear that already lies on the scan
-_MOST_SCALE_ERROR = 0.01  # of such an ear
-_MOST_GAP_MM = 4.0  # from its rim to the skin
 
 # What is kept of the scan, round the point between the canals. It takes in the shoulders.
 _LOW_MM = np.array([-250.0, -300, -260])
@@ -87,44 +83,23 @@ def scanned_head(scan: HeadScan, ears: Pair, width: float | None = None) -> Bare
 
 
 def _face_of(scan: HeadScan) -> Face:
-    """The face that an ear lies beside, or else the clearest."""
+    """The face nearest to an ear that has been placed, or else the clearest."""
     faces = FaceFinder.load()(scan.mesh.vertices, scan.mesh.triangles)
     if not faces:
         raise NoFaceError(f"No human face was found in {scan.name}. Use a scan of the whole head, {_USE_THE_AVERAGE}.")
-    return next((face for face in faces if _lying_on(face, scan)), faces[0])
-
-
-def _lying_on(face: Face, scan: HeadScan) -> dict[Side, Array]:
-    """Those of the scan's placements that put an ear where this face has one."""
-    lying = {}
-    for side, placement in scan.placements.items():
-        canal = face.frame.local(placement[:3, 3]) * [1 if side == "left" else -1, 1, 1]
-        if np.linalg.norm(canal - face.left_canal) < _FARTHEST_CANAL_MM:
-            lying[side] = placement
-    return lying
+    canals = [placement[:3, 3] for placement in scan.placements.values()]
+    return min(faces, key=lambda face: np.linalg.norm(face.centre - canals[0])) if canals else faces[0]
 
 
 def _placement(ear: Ear, scan: HeadScan, head: Polygons, face: Face, mm_per_unit: float) -> Array:
     """The matrix from the ear's model frame to the scan's own coordinates, which `head` is in."""
-    lying = _lying_on(face, scan).get(ear.side)
-    if lying is not None and _is_on_skin(ear, lying, head, mm_per_unit):
+    lying = scan.placements.get(ear.side)
+    if lying is not None and is_on_head(ear, lying, head, face, 1 / mm_per_unit):
         return lying
-    # `place` works in the mm of an average face, and the ear must keep its own.
-    face_size = face.frame.per_mm * mm_per_unit
     try:
-        placement = place(ear.with_height(ear.height / face_size), ear.side, head, face)
+        return place_at_true_size(ear, ear.side, head, face, 1 / mm_per_unit)
     except HeraError as error:
         raise _unclosable(scan.name, f"it has too little skin round the {ear.side} ear") from error
-    return placement @ affine(np.eye(3) / face_size)
-
-
-def _is_on_skin(ear: Ear, placement: Array, head: Polygons, mm_per_unit: float) -> bool:
-    """Whether a placement keeps the ear's size, and lays its rim on the head."""
-    if abs(np.linalg.norm(placement[:3, 0]) * mm_per_unit - 1) > _MOST_SCALE_ERROR:
-        return False
-    rim = ear.surface[ear.mesh.parts["Rim"]]
-    skin = head.transformed(np.linalg.inv(placement)).samples(rim.min(0) - _MOST_GAP_MM, rim.max(0) + _MOST_GAP_MM)
-    return bool(np.median(cKDTree(skin.points).query(rim)[0]) < _MOST_GAP_MM)
 
 
 def _scaled(bare: BareHead, factor: float) -> BareHead:
