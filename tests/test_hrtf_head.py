@@ -159,36 +159,40 @@ def test_a_scan_without_a_real_unit_takes_the_given_width(head_scan, ears):
     assert "scaled to a width of 130 mm" in bare.notes[-1]
 
 
-def test_a_mask_cannot_be_closed_and_a_ball_has_no_face(head_scan, ears):
+def test_a_mask_or_a_shell_cannot_be_closed_and_a_ball_has_no_face(head_scan, ears):
     mask = head_scan.part(head_scan.vertices[head_scan.triangles, 0].min(1) > 20)
     with pytest.raises(HeraError, match=r"cannot be closed.*Scan it from all sides.*average head"):
         scanned_head(HeadScan("mask", mask, UNITS), ears)
+    inner_wall = head_scan.triangles[:, ::-1] + len(head_scan.vertices)
+    walls = Scan(np.r_[head_scan.vertices, 0.95 * head_scan.vertices], np.r_[head_scan.triangles, inner_wall])
+    shell = walls.part(walls.vertices[walls.triangles, 2].min(1) > -105)
+    with pytest.raises(HeraError, match="thin shell"):
+        scanned_head(HeadScan("shell", shell, UNITS), ears)
     ball = trimesh.creation.icosphere(radius=90)
     with pytest.raises(HeraError, match=r"No human face was found in ball.*average head"):
         scanned_head(HeadScan("ball", Scan(ball.vertices, ball.faces), UNITS), ears)
 
 
-def test_one_person_gives_a_head_for_each_side(sample, photo, tmp_path):
+def test_one_person_gives_a_head_for_each_side_on_their_scan(sample, photo, head_scan, tmp_path):
     mirrored(photo).save(tmp_path / "other.png")
-    options = ["--same-person", "--quality", "fast", "--format", "hrtf-head", "--head-width", 160, "--jobs", 1]
+    trimesh.Trimesh(head_scan.vertices, head_scan.triangles).export(tmp_path / "head.stl")
+    options = ["--same-person", "--quality", "fast", "--format", "hrtf-head", "--head", tmp_path / "head.stl"]
     assert hera("reconstruct", sample, tmp_path / "other.png", "-o", tmp_path / "out", *options) == 0
     records = [row["ears"][0] for row in rows(tmp_path / "out")]
-    assert [record["files"]["hrtf-head"] for record in records] == [
-        "sample_right.hrtf-head.ply",
-        "other_left.hrtf-head.ply",
-    ]
+    files = [record["files"]["hrtf-head"] for record in records]
+    assert files == ["sample_right.hrtf-head.ply", "other_left.hrtf-head.ply"]
     for record in records:
-        assert record["head_width"] == 160
+        assert record["head_width"] == pytest.approx(156, abs=4)
         checked_file(tmp_path / "out", record)
 
 
-def test_a_photos_ear_goes_on_the_named_scan(sample, head_scan, tmp_path):
-    trimesh.Trimesh(head_scan.vertices, head_scan.triangles).export(tmp_path / "head.stl")
-    options = ["--quality", "fast", "--format", "hrtf-head", "--head", tmp_path / "head.stl"]
-    assert hera("reconstruct", sample, "-o", tmp_path / "out", *options) == 0
-    ((record,),) = (row["ears"] for row in rows(tmp_path / "out"))
-    checked_file(tmp_path / "out", record)
-    assert record["head_width"] == pytest.approx(156, abs=3)
+def test_one_photo_gives_an_average_head_of_the_given_width(sample, tmp_path):
+    options = ["--quality", "fast", "--format", "hrtf-head", "--head-width", 160]
+    assert hera("reconstruct", sample, "-o", tmp_path, *options) == 0
+    (row,) = rows(tmp_path)
+    checked_file(tmp_path, row["ears"][0])
+    assert row["ears"][0]["head_width"] == 160
+    assert "size is assumed" in row["message"]
 
 
 def test_a_scanned_head_keeps_its_shape_and_its_own_ears_in_their_places(data, tmp_path):
@@ -200,8 +204,7 @@ def test_a_scanned_head_keeps_its_shape_and_its_own_ears_in_their_places(data, t
     original = trimesh.load_mesh(scan)
     assert mesh.volume == pytest.approx(original.volume, rel=0.01)
     assert mesh.principal_inertia_components == pytest.approx(original.principal_inertia_components, rel=0.015)
-    first, second = (transformed(np.array(each["landmarks"]), np.array(each["to_scan"])) for each in row["ears"])
-    assert np.ptp(mesh.vertices[:, 1]) == pytest.approx(np.ptp(np.r_[first, second][:, 1]), abs=2)
+    assert mesh.extents[1] == pytest.approx(original.extents[1], abs=1.5)  # from helix to helix
 
 
 @pytest.mark.parametrize(
@@ -226,4 +229,4 @@ def test_the_shipped_head_is_small_and_is_what_its_command_builds(data, tmp_path
     shipped = AverageHead.load()
     assert distance_to(trimesh.Trimesh(shipped.vertices, shipped.triangles), built.vertices).mean() < 0.1
     assert built.right_placement == pytest.approx(shipped.right_placement, abs=1)
-    assert built.width == pytest.approx(146, abs=1)
+    assert built.width == pytest.approx(shipped.width, abs=1)

@@ -105,8 +105,11 @@ def test_a_wrap_closes_holes_and_drops_inner_parts_and_scraps(seed, is_inside_ou
 
 def test_a_wrap_keeps_a_real_tunnel():
     ring = trimesh.creation.torus(major_radius=30, minor_radius=12)
-    mesh = as_mesh(wrapped(ring.vertices, ring.faces, cell=2.0))
+    wrap = wrapped(ring.vertices, ring.faces, cell=2.0)
+    mesh = as_mesh(wrap)
     assert mesh.euler_number == 0
+    assert wrap.contains(np.array([30, 0, 0]))
+    assert not wrap.contains(np.zeros(3))
     assert mesh.volume == pytest.approx(ring.volume, rel=0.03)
 
 

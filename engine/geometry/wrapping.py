@@ -13,7 +13,7 @@ from scipy import fft, ndimage
 
 from .arrays import Array, group_means, row_dots, smoothstep
 from .facets import Facets
-from .mesh import triangulate, vertex_normals
+from .mesh import face_normals, triangulate, vertex_normals
 from .smoothing import blurred
 from .subdivision import neighbour_average
 
@@ -31,6 +31,12 @@ class Wrap(NamedTuple):
     vertices: Array  # (V, 3)
     triangles: Array  # (T, 3): one closed manifold that faces outwards, or none if the scan encloses nothing
     is_on_scan: Array  # (V,) false where a hole was spanned
+
+    def contains(self, point: Array) -> bool:
+        """From a point inside, the triangles fill a solid angle of 4 pi, and from outside, of 0."""
+        arms = self.vertices[self.triangles].mean(1) - point
+        areas = face_normals(self.vertices, self.triangles) / 2
+        return bool((row_dots(arms, areas) / np.linalg.norm(arms, axis=1) ** 3).sum() > 2 * np.pi)
 
 
 def wrapped(vertices: Array, triangles: Array, cell: float) -> Wrap:

@@ -34,7 +34,7 @@ _CELL_MM = 3.0
 _ABOVE_NECK_MM = -70.0
 _MOST_MISSING = 0.15  # of the head above the neck
 _NOTABLY_MISSING = 0.03
-_SMALLEST_SKULL_MM = np.array([130.0, 90, 120])  # above the neck
+_INSIDE_SKULL_MM = np.array([20.0, 0, 30])
 _USE_THE_AVERAGE = "or use an average head: leave Head empty in Blender, or give --head-width without --head"
 
 
@@ -129,10 +129,9 @@ def _cleaned(mesh: Scan) -> Scan:
 
 def _check_is_whole(wrap: Wrap, name: str) -> list[str]:
     """Refuse a scan of which too much would have to be made up. Return any note."""
-    is_head = wrap.vertices[:, 2] > _ABOVE_NECK_MM
-    if not is_head.any() or (np.ptp(wrap.vertices[is_head], axis=0) < _SMALLEST_SKULL_MM).any():
-        raise _unclosable(name, "its faces do not enclose a skull")
-    missing = 1 - wrap.is_on_scan[is_head].mean()
+    if not wrap.contains(_INSIDE_SKULL_MM):
+        raise _unclosable(name, "its skin is a thin shell, or much of it is missing. Delete any inner wall")
+    missing = 1 - wrap.is_on_scan[wrap.vertices[:, 2] > _ABOVE_NECK_MM].mean()
     if missing > _MOST_MISSING:
         raise _unclosable(name, f"about {missing:.0%} of it is missing")
     return [f"Holes in {name} were closed, about {missing:.0%} of the head."] if missing > _NOTABLY_MISSING else []
