@@ -20,8 +20,8 @@ from .object_to_ear import read_frame
 from .objects import hide_with_children, make_active, mesh_of
 from .pairs import partner_of
 from .placing import Placed, checked_head, placed_by_face, placed_by_hand
-from .textures import shown_skin
 from .splicing import Splice
+from .textures import shown_skin
 from .unjoining import plan_removals, unjoin
 from .uv_maps import check_own_layout
 

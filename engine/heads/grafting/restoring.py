@@ -29,7 +29,11 @@ def replaced_by(patch: Patch, head: Polygons) -> tuple[Replaced, Array, Array]:
     at_corners = welded[head.corners[corners]]
     # Where the head had a hole, the patch also meets vertices that are on none of those faces.
     vertices = np.union1d(at_corners, patch.corners[patch.corners >= 0])
-    return Replaced(head.vertices[vertices], np.searchsorted(vertices, at_corners), head.sizes[is_removed]), vertices, corners
+    return (
+        Replaced(head.vertices[vertices], np.searchsorted(vertices, at_corners), head.sizes[is_removed]),
+        vertices,
+        corners,
+    )
 
 
 def restoring_patch(

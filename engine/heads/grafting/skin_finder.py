@@ -10,7 +10,9 @@ from ...geometry.raster import barycentric
 from .patch import Mix
 from .polygons import Polygons, Samples
 
-_CANDIDATES = 6  # samples, whose triangles are tried for each place
+_CANDIDATES = (5, 30)  # samples whose triangles are tried for a place, in a first round and a second
+_ON_SKIN_MM = 1e-6
+_OFF_SKIN_MM = 0.7  # A place that is farther than this from the first round's has no skin under it.
 _LEAST_AREA_MM2 = 1e-9
 _SEAM_JUMP = 0.75  # of a face's own reach in a UV map
 _LEAST_JUMP = 1e-5  # in UV
@@ -64,20 +66,24 @@ class SkinFinder:
 
     def _nearest(self, places: Array) -> tuple[Array, Array]:
         """The (N,) triangle and the (N, 3) barycentric weights of the skin's nearest point to each place."""
-        _, samples = self._tree.query(places, range(1, min(_CANDIDATES, self._tree.n) + 1))
-        candidates = self._triangles[samples]  # (N, K)
-        triangles = candidates[:, 0]
+        triangles = self._triangles[self._tree.query(places)[1]]
         weights = _weights(self._outlines[triangles], places)
-
         missed = np.flatnonzero(weights.min(1) < 0)
-        outlines = self._outlines[candidates[missed].ravel()]
-        repeated = places[missed].repeat(candidates.shape[1], 0)
-        tried = _nearest_weights(outlines, repeated)
-        distances = np.linalg.norm(np.einsum("nk,nkc->nc", tried, outlines) - repeated, axis=1)
-        best = distances.reshape(-1, candidates.shape[1]).argmin(1)
-        triangles[missed] = candidates[missed, best]
-        weights[missed] = tried[np.arange(len(missed)) * candidates.shape[1] + best]
+        for count in _CANDIDATES:
+            triangles[missed], weights[missed], distances = self._nearest_among(places[missed], count)
+            missed = missed[(distances > _ON_SKIN_MM) & (distances < _OFF_SKIN_MM)]
         return triangles, weights
+
+    def _nearest_among(self, places: Array, count: int) -> tuple[Array, Array, Array]:
+        """Try the triangles of so many of the nearest samples. Also return the distances."""
+        count = min(count, self._tree.n)
+        candidates = self._triangles[self._tree.query(places, range(1, count + 1))[1]].ravel()
+        repeated = places.repeat(count, 0)
+        outlines = self._outlines[candidates]
+        weights = _nearest_weights(outlines, repeated)
+        distances = np.linalg.norm(np.einsum("nk,nkc->nc", weights, outlines) - repeated, axis=1)
+        best = count * np.arange(len(places)) + distances.reshape(-1, count).argmin(1)
+        return candidates[best], weights[best], distances[best]
 
 
 class _Seams:
