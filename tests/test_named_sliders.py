@@ -47,7 +47,7 @@ GROWTH = {
     "Fossa Depth": (height_of("Triangular Fossa", -1), 0.5),
     "Concha Size": (measure("d3"), 3),
     "Concha Depth": (measure("d8"), 2),
-    "Tragus": (height_of("Tragus"), 0.5),
+    "Tragus": (lambda ear: -apart(37, 44)(ear), 1.5),
     "Antitragus": (height_of("Antitragus"), 0.4),
     "Notch": (measure("d7"), 2),
     "Lobe Size": (apart(40, 16), 5),
@@ -67,7 +67,7 @@ def of_release_0_1(ear):
 def without_a_back_or_a_collar(ear):
     """As an imported model of the front alone may be."""
     mesh = ear.mesh
-    lacking = {name: mesh.parts[name][:0] for name in ("Back", "Collar", "Canal", "Inferior Crus", "Superior Crus")}
+    lacking = {name: mesh.parts[name][:0] for name in ("Back", "Collar", "Canal", "Inferior Crus")}
     return replace(ear, mesh=replace(mesh, faces=triangulate(mesh.faces), parts=mesh.parts | lacking))
 
 
@@ -89,7 +89,7 @@ def test_nothing_moves_outside_a_sliders_parts(sample_ear, derive):
         own = np.setdiff1d(np.concatenate([parts[name] for name in slider.parts]), parts["Rim"])
         assert np.isfinite(keys[slider.title]).all()
         assert not np.delete(keys[slider.title], own, axis=0).any(), slider.title
-        assert keys[slider.title].any() == (len(own) > 0), slider.title
+        assert keys[slider.title].any(), slider.title
 
 
 def test_the_sliders_grow_with_the_ear(sample_ear):

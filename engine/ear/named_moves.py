@@ -73,9 +73,10 @@ def _pointed_tip(ear: Anatomy, parts: Parts) -> Array:
 def _helix_roll(ear: Anatomy, parts: Parts) -> Array:
     """The helix widens inwards from the outline, which stays."""
     inside_outline = _soft_positive(ear.inside_outline - 0.5, softness=1)
-    weights = ear.weights.swelling(parts, reach=2.2) * ear.sector((0, 3), (8, 12.5))
-    direction = 0.25 * ear.facing - unit(ear.from_middle)  # a little outwards too, to clear the rising scapha
-    return _along(direction, 3.0 * np.tanh(inside_outline / 5) * weights)
+    weights = ear.weights.swelling(parts, reach=2.2) * ear.sector((0, 3), (6.5, 11.5))
+    lift = 0.3 + 0.5 * ear.sector((5, 9), (14, 19))  # At the back, the antihelix may rise steeply in the way.
+    direction = _along(ear.facing, lift) - unit(ear.from_middle)
+    return _along(direction, 2.8 * np.tanh(inside_outline / 5) * weights)
 
 
 def _helix_thickness(ear: Anatomy, parts: Parts) -> Array:
@@ -92,11 +93,14 @@ def _darwins_tubercle(ear: Anatomy, parts: Parts) -> Array:
 
 
 def _antihelix(ear: Anatomy, parts: Parts) -> Array:
-    return ear.within_room(_along(unit(ear.facing + ear.normals), 1.3 * ear.weights.swelling(parts, reach=4)))
+    weights = ear.weights.swelling(parts, reach=4) * ear.sector((3.5, 7.5), (10.5, 14.5))
+    return ear.within_room(_along(unit(ear.facing + ear.normals), 1.25 * weights))
 
 
 def _crura(ear: Anatomy, parts: Parts) -> Array:
-    return ear.within_room(_along(unit(ear.facing + ear.normals), 0.9 * ear.weights.swelling(parts, reach=3)))
+    """Their slopes run into the fossa between them, and into the antihelix from which they branch."""
+    ridges = ear.weights.smoothed(ear.weights.close_to(("Superior Crus", "Inferior Crus"), ramp=4))
+    return ear.within_room(_along(unit(ear.facing + ear.normals), 1.1 * ridges * ear.weights.swelling(parts, reach=3)))
 
 
 def _fossa_depth(ear: Anatomy, parts: Parts) -> Array:
@@ -105,7 +109,8 @@ def _fossa_depth(ear: Anatomy, parts: Parts) -> Array:
 
 def _concha_size(ear: Anatomy, parts: Parts) -> Array:
     from_front = (ear.points - ear.landmarks[[20, 36, 37]].mean(0)) * _SIDE_ON
-    return _along(from_front, 0.155 * ear.weights.clear_of_the_rest(parts, ramp=6.5))
+    weights = ear.weights.clear_of_the_rest(parts, ramp=7.5) * ear.weights.close_to(("Cymba", "Cavum"), ramp=12)
+    return _along(from_front, 0.145 * weights)
 
 
 def _concha_depth(ear: Anatomy, parts: Parts) -> Array:
@@ -113,7 +118,8 @@ def _concha_depth(ear: Anatomy, parts: Parts) -> Array:
 
 
 def _tragus(ear: Anatomy, parts: Parts) -> Array:
-    return _along(unit(0.7 * _OUT - _FORWARD), 1.7 * ear.weights.swelling(parts, reach=4))
+    towards_edge = smoothstep(6, -1, (ear.points - ear.landmarks[36:38].mean(0)) @ _FORWARD)
+    return _along(unit(0.55 * _OUT - _FORWARD), 1.7 * towards_edge * ear.weights.swelling(parts, reach=4))
 
 
 def _antitragus(ear: Anatomy, parts: Parts) -> Array:

@@ -28,7 +28,7 @@ def property_name(title: str) -> str:
     return title.lower().replace("'", "").replace(" ", "_")
 
 
-_CRURA = ("Superior Crus", "Inferior Crus")
+_CRURA = ("Superior Crus", "Inferior Crus", "Antihelix", "Triangular Fossa")
 _CONCHA = ("Cymba", "Cavum", "Canal", "Helix Root")
 _CONCHA_BORDER = ("Antihelix", "Inferior Crus", "Antitragus")
 _TOP = ("Helix", "Scapha", "Superior Crus", "Triangular Fossa", "Back")

@@ -25,6 +25,7 @@ Parts = tuple[str, ...]
 _BLUR_MM = 1.1  # enough to hide the steps along a part's border
 _SHORTEST_EDGE_MM = 1e-3
 _TOE = 0.6  # Below about this weight, a swelling eases into the skin round it.
+_INNER_BORDER = (0.45, 0.9)  # shares of a vertex's surroundings that lie in the part
 _SEARCHED_RAMPS = 1.4  # Distances are measured a little beyond a ramp, so that blurring does not shorten it.
 
 
@@ -76,12 +77,19 @@ class PartWeights:
             system = eye_array(len(free)) - reach**2 * self._laplacian[free][:, free]
             heights = spsolve(system.tocsc(), np.ones(len(free)))
             weights[free] = heights / heights.max()
-        return (1 + _TOE) * weights**2 / (weights + _TOE)
+        weights = (1 + _TOE) * weights**2 / (weights + _TOE)
+        # A border that runs across the edge loops is a staircase, so the swelling starts from a smooth line within it.
+        return self.smoothed(weights) * smoothstep(*_INNER_BORDER, self.smoothed(single(weights > 0))) * (weights > 0)
 
     @_remembered
     def clear_of_the_rest(self, parts: Parts, ramp: float) -> Array:
         """It rises through space from 0 on all but these parts. So both sides of a thin part have much the same."""
         return self._eased(self._through_space_from(self._is_fixed(parts), ramp), ramp)
+
+    @_remembered
+    def close_to(self, parts: Parts, ramp: float) -> Array:
+        """It is 1 on these parts and a little way round them, and 0 from `ramp` away."""
+        return smoothstep(ramp, ramp / 4, self.smoothed(self._through_space_from(self.is_in(parts), ramp)))
 
     @_remembered
     def round_lobe(self, parts: Parts, ramp: float, skin_ramp: float) -> Array:

@@ -14,6 +14,7 @@ from .gltf_material import material_fields
 from .skin import Skin
 
 _MM_PER_METRE = 1000
+_LEAST_NORMAL_CHANGE = np.radians(1)  # Less is not seen, and leaving it out makes a target's normals sparse.
 
 
 def glb(asset: Asset) -> bytes:
@@ -51,12 +52,14 @@ def _primitive(buffer: Buffer, ear: Ear, skin: Skin | None) -> Json:
     else:
         attributes["COLOR_0"] = colours
     moves = ear.keys_in(HEAD_TO_GLTF)
+    changes = normal_changes(positions, ear.faces, moves)
+    changes[np.einsum("kvc,kvc->kv", changes, changes) < _LEAST_NORMAL_CHANGE**2] = 0
     return {
         "attributes": {name: buffer.add_attribute(values) for name, values in attributes.items()},
         "indices": buffer.add_indices(triangles),
         "targets": [
             {"POSITION": buffer.add_changes(move / _MM_PER_METRE), "NORMAL": buffer.add_changes(change)}
-            for move, change in zip(moves, normal_changes(positions, ear.faces, moves), strict=True)
+            for move, change in zip(moves, changes, strict=True)
         ],
         "material": 0,
     }
