@@ -5,6 +5,7 @@ python -m benchmarks.faces DATA [POSES]
 
 import resource
 import sys
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -15,7 +16,9 @@ from scipy.spatial.transform import Rotation
 from engine.geometry.arrays import Array
 from engine.heads.face_finding.finder import FaceFinder
 from engine.inputs.mesh_files import read_mesh
-from engine.learning.modelling.face_examples import OBJECTS
+from engine.learning.modelling import face_damage, face_props, face_styles
+from engine.learning.modelling.face_decoys import OBJECTS
+from engine.learning.modelling.face_props import Mesh
 
 from .timing import seconds
 
@@ -26,7 +29,35 @@ HEADS = {
     "demosthenes-low-res.obj": ((0, 0, 1), (0, 1, 0)),
 }
 _MOST_DEGREES = 15  # of error in either axis, for a face to count as found
-_TIMED_TRIANGLE_COUNTS = (100_000, 1_000_000)
+_MOST_MISS_MM = 25  # of the nose
+_TIMED_TRIANGLE_COUNTS = (100_000, 1_400_000)
+
+Change = Callable[[np.random.Generator, Mesh], Mesh]  # of a head, in the frame of its face
+
+
+def _restyled(style: Callable[[np.random.Generator, Array], Array]) -> Change:
+    return lambda rng, mesh: (style(rng, mesh[0]), mesh[1])
+
+
+def _wearing(prop: Callable[[np.random.Generator], Mesh]) -> Change:
+    return lambda rng, mesh: face_props.joined([mesh, prop(rng)])
+
+
+CHANGES: dict[str, list[Change]] = {
+    "open at the neck, one ear": [face_damage.open_at_the_neck, face_damage.without_an_ear],
+    "front only, noisy, holed": [face_damage.front_only, face_damage.noisy, face_damage.holed],
+    "coarse": [face_damage.coarse],
+    "bearded": [_restyled(face_styles.with_beard)],
+    "with hair": [_restyled(face_styles.with_hair)],
+    "hair cards, glasses": [_wearing(face_props.hair_cards), _wearing(face_props.glasses)],
+    "caricatured": [_restyled(partial(face_styles.caricatured, strength=1))],
+    "bearded, with hair, open, coarse": [
+        _restyled(face_styles.with_beard),
+        _restyled(face_styles.with_hair),
+        face_damage.open_at_the_neck,
+        face_damage.coarse,
+    ],
+}
 
 
 def posed(rng: np.random.Generator, vertices: Array) -> tuple[Array, Array]:
@@ -55,6 +86,33 @@ def print_accuracy(finder: FaceFinder, rng: np.random.Generator, meshes: Path, p
         errors = np.array([axis_errors(finder, rng, meshes / "heads" / name) for _ in range(poses)])
         right = np.count_nonzero(errors.max(1) <= _MOST_DEGREES)
         print(f"{name}: right in {right} of {poses}; median errors {np.median(errors, 0).round(1)} degrees", flush=True)
+
+
+def is_found(finder: FaceFinder, rng: np.random.Generator, head: Mesh, changes: list[Change]) -> bool:
+    """Change a head that is in its face's frame, and pose it. Say whether the best face found has that frame."""
+    for change in changes:
+        head = change(rng, head)
+    vertices, rotation = posed(rng, np.vstack([head[0], np.zeros(3)]))  # The last marks the nose.
+    faces = finder(vertices, head[1])
+    if not faces:
+        return False
+    frame = faces[0].frame
+    is_at_the_nose = np.linalg.norm(frame.local(vertices[-1])) < _MOST_MISS_MM
+    return bool(is_at_the_nose and np.diag(frame.axes @ rotation).min() > np.cos(np.radians(_MOST_DEGREES)))
+
+
+def in_its_own_frame(finder: FaceFinder, path: Path) -> Mesh:
+    vertices, triangles = read_mesh(path)
+    return finder(vertices, triangles)[0].frame.local(vertices), triangles
+
+
+def print_robustness(finder: FaceFinder, meshes: Path, poses: int) -> None:
+    heads = [in_its_own_frame(finder, meshes / "heads" / name) for name in HEADS]
+    for name, changes in CHANGES.items():
+        found = [
+            is_found(finder, np.random.default_rng(seed), head, changes) for seed, head in enumerate(heads * poses)
+        ]
+        print(f"{name}: right in {sum(found)} of {len(found)}", flush=True)
 
 
 def print_false_alarms(finder: FaceFinder, rng: np.random.Generator, meshes: Path, poses: int) -> None:
@@ -86,6 +144,7 @@ def main(data: Path, poses: int = 20) -> None:
     rng = np.random.default_rng(1)
     meshes = data / "meshes"
     print_accuracy(finder, rng, meshes, poses)
+    print_robustness(finder, meshes, poses // 4)
     print_false_alarms(finder, rng, meshes, poses // 2)
     print_speed(finder, meshes)
     print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 2**20:.2f} GB")

@@ -6,14 +6,16 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from ...geometry.arrays import Array, single, squared_distances
+from ...geometry.planes import within_plane
 from .frame import FACE_HEIGHT_MM, FaceFrame, frame_at
 from .surface import Surface
 from .symmetry import SAME_PLANE_COSINE, SymmetricPart
 
 _SCALE_STEP = 1.22  # Every height of face that is tried is a whole power of this.
-_POINTS_PER_RADIUS = 26
+_POINTS_PER_RADIUS = 30
 _MOST_ON_PLANE = 400
 _MOST_BESIDE_PLANE = 4000
+_MOST_ON_FLANKS = 800
 
 # In radii of the part.
 _FACE_HEIGHT_RANGE = (0.75, 2.3)
@@ -23,7 +25,10 @@ _FARTHEST_BESIDE_PLANE = 0.36
 
 _NOSE_REACH_MM = 28  # the radius of the surroundings from which a nose stands out
 _LEAST_NEIGHBOURS = 5
-_LEAST_PROMINENCE = 0.27
+_FLANKS_MM = (24, 34)  # from the plane: just beside a nose
+_MOST_CLEARANCE_MM = 45  # Anything that stands out farther is a limb or a fin.
+_LEAST_SALIENCE_MM = 3
+_PEAK_RADIUS_MM = 17
 _NOSES_TRIED = 3  # for each part and scale
 
 _SAME_NOSE_MM = 7
@@ -56,9 +61,13 @@ def _noses(surface: Surface, part: SymmetricPart) -> Iterator[tuple[Array, float
         return
     squared = squared_distances(on_plane, beside_plane)
     for per_mm in _scales(part.radius):
+        # A chin, a fringe, a brim and an open neck are prominent too, but only a nose is narrow as well.
         reach = _NOSE_REACH_MM * per_mm
         prominence = _prominence(on_plane, beside_plane, squared < reach**2, reach)
-        for tip in _peaks(on_plane, prominence, reach):
+        is_flank = (from_plane > _FLANKS_MM[0] * per_mm) & (from_plane < _FLANKS_MM[1] * per_mm)
+        clearance_mm = _clearance(on_plane, points[is_flank][:_MOST_ON_FLANKS], part.normal) / per_mm
+        salience_mm = prominence * np.where(clearance_mm < _MOST_CLEARANCE_MM, clearance_mm, 0)
+        for tip in _peaks(on_plane, salience_mm, _PEAK_RADIUS_MM * per_mm):
             yield part.centre + tip - (tip @ part.normal) * part.normal, per_mm
 
 
@@ -79,11 +88,16 @@ def _prominence(points: Array, others: Array, is_neighbour: Array, reach: float)
     return np.where(counts >= _LEAST_NEIGHBOURS, prominence, 0)
 
 
-def _peaks(points: Array, prominence: Array, reach: float) -> Iterator[Array]:
-    """Yield the most prominent points, at least `reach` apart (non-maximum suppression)."""
-    for _ in range(_NOSES_TRIED):
-        if prominence.max() > _LEAST_PROMINENCE:
-            peak = points[prominence.argmax()]
-            yield peak
-            is_suppressed = np.linalg.norm(points - peak, axis=1) < reach
-            prominence = np.where(is_suppressed, 0, prominence)
+def _clearance(points: Array, flanks: Array, normal: Array) -> Array:
+    """How far each of (N, 3) points lies from the nearest of (M, 3) others, seen in profile along the normal."""
+    across = single(normal)
+    squared = squared_distances(within_plane(points, across), within_plane(flanks, across))
+    return np.sqrt(np.abs(squared.min(1, initial=np.inf)))
+
+
+def _peaks(points: Array, salience_mm: Array, radius: float) -> Array:
+    """The most salient of the (N, 3) points that have none more salient within `radius`."""
+    ranking = np.argsort(-salience_mm)[: np.count_nonzero(salience_mm > _LEAST_SALIENCE_MM)]
+    ranked = points[ranking]
+    is_outdone = np.tril(squared_distances(ranked, ranked) < radius**2, -1).any(1)
+    return ranked[~is_outdone][:_NOSES_TRIED]

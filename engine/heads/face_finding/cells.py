@@ -11,6 +11,7 @@ from .surface import Surface
 _POINTS_PER_SIDE = 3
 _NEIGHBOURS = 7  # the cell itself included
 _MOST_BEND = 0.25
+_LEAST_AGREEMENT = 0.9  # the length of the mean of the unit normals in a typical cell
 
 
 @dataclass(frozen=True)
@@ -34,10 +35,15 @@ class Cells:
 
         # Normals are flipped to agree with the first in their cell, or they could cancel.
         signs = np.sign(row_dots(sample_normals, sample_normals[first[cell]]))
-        normals = unit(group_means(sample_normals * signs[:, None], cell, sizes))
+        normals = group_means(sample_normals * signs[:, None], cell, sizes)
 
         tree = cKDTree(points)
-        _, neighbours = tree.query(points, min(_NEIGHBOURS, len(points)))
-        cosines = np.einsum("nc,nkc->nk", normals, normals[neighbours.reshape(len(points), -1)])
+        neighbours = tree.query(points, min(_NEIGHBOURS, len(points)))[1].reshape(len(points), -1)
+        # On a fine, noisy scan the triangles face every way, and only the cells' places show how the surface lies.
+        if np.median(np.linalg.norm(normals, axis=1)) < _LEAST_AGREEMENT:
+            offsets = points[neighbours] - points[neighbours].mean(1, keepdims=True)
+            normals = np.linalg.eigh(offsets.swapaxes(1, 2) @ offsets)[1][..., 0]
+        normals = unit(normals)
+        cosines = np.einsum("nc,nkc->nk", normals, normals[neighbours])
         bends = 1 - np.abs(cosines).mean(1)
         return cls(side, points, normals, np.minimum(bends, _MOST_BEND), tree)

@@ -20,7 +20,8 @@ _GRID_Z = 20
 _LOW_CORNER_MM = np.array([-65, -75, -85], np.float32)
 GRID_MIDDLE_MM = np.array([0, 0, -35.0])
 _SAMPLED_RADIUS_MM = 108  # round the middle
-_SAMPLE_SPACING_MM = 0.7 * _VOXEL_MM
+ROUGH_SPACING_MM = 0.6 * _VOXEL_MM
+_FINE_SPACING_MM = 0.4 * _VOXEL_MM
 _HALF_EDGES = (1, 2, 3, 5)  # of the cubes, in voxels
 
 # (F, 3) A feature is the x and y of a cube's centre, and half its edge. The centre's z is wherever the surface is.
@@ -33,10 +34,10 @@ FEATURES = np.array(
 )
 
 
-def depth_map(surface: Surface, frame: FaceFrame) -> Array:
+def depth_map(surface: Surface, frame: FaceFrame, spacing_mm: float = _FINE_SPACING_MM) -> Array:
     """The (26, 30) z of the front surface over each column, in voxels. It ignores teeth, eyeballs and winding."""
     points = surface.near(
-        frame.world(GRID_MIDDLE_MM), radius=_SAMPLED_RADIUS_MM * frame.per_mm, spacing=_SAMPLE_SPACING_MM * frame.per_mm
+        frame.world(GRID_MIDDLE_MM), radius=_SAMPLED_RADIUS_MM * frame.per_mm, spacing=spacing_mm * frame.per_mm
     )
     x, y, z = ((frame.local(points) - _LOW_CORNER_MM) / np.float32(_VOXEL_MM)).T
     is_inside = (x >= 0) & (x < _GRID_X) & (y >= 0) & (y < _GRID_Y) & (z < _GRID_Z)
@@ -73,7 +74,9 @@ def contexts(depths: Array, features: Array) -> Array:
 def _integral_volume(depths: Array) -> Array:
     """The (N, 27, 31, 21) summed-area tables in 3D: the volume of solid from the low corner up to each x, y and z."""
     levels = np.arange(_GRID_Z + 1, dtype=np.float32)
-    table = np.zeros((len(depths), _GRID_X + 1, _GRID_Y + 1, len(levels)), np.float32)
     # A column's sum up to any level is that level or its depth, whichever is less.
-    table[:, 1:, 1:] = np.minimum(depths[..., None], levels).cumsum(1).cumsum(2)
-    return table
+    columns = np.minimum(depths[..., None], levels)
+    # Products with triangular matrices are running sums from 0, and are many times quicker than `cumsum`.
+    along_y = np.tri(_GRID_Y + 1, _GRID_Y, -1, np.float32) @ columns
+    along_x = np.tri(_GRID_X + 1, _GRID_X, -1, np.float32) @ along_y.reshape(len(depths), _GRID_X, -1)
+    return along_x.reshape(len(depths), _GRID_X + 1, _GRID_Y + 1, len(levels))

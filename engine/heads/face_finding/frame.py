@@ -10,7 +10,7 @@ from .surface import Surface
 
 FACE_HEIGHT_MM = 185.0  # chin to hairline, of the face that all others are scaled to
 _PROFILE_RADIUS_MM = 70
-_PROFILE_SPACING_MM = 7
+_PROFILE_SPACING_MM = 6
 
 
 @dataclass(frozen=True)
@@ -36,6 +36,10 @@ class FaceFrame:
     def in_mesh(self, surface: Surface) -> "FaceFrame":
         """Take a frame that was found on a surface to the mesh's own coordinates."""
         return FaceFrame(surface.centre + surface.size * self.origin, self.axes, surface.size * self.per_mm)
+
+    def on_surface(self, surface: Surface) -> "FaceFrame":
+        """The inverse of `in_mesh`."""
+        return FaceFrame(surface.from_mesh(self.origin), self.axes, self.per_mm / surface.size)
 
 
 def frame_at(surface: Surface, nose: Array, normal: Array, per_mm: float) -> FaceFrame:

@@ -1,6 +1,7 @@
 """A mesh as random points, which know nothing of its welds, its winding or the size of its triangles."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from scipy.spatial import cKDTree
@@ -33,15 +34,17 @@ class Surface:
     def of(cls, vertices: Array, triangles: Array, count: int = 2**18) -> "Surface":
         check_mesh(vertices, triangles)
         # A first, rough normalisation keeps the areas within floating point's range, whatever the file's unit.
-        used = vertices[triangles[:, 0]]
-        low = used.min(0)
-        high = used.max(0)
+        is_used = np.zeros(len(vertices), bool)
+        is_used[triangles] = True
+        used = np.ascontiguousarray(vertices[is_used].T)
+        low = used.min(1)
+        high = used.max(1)
         rough_centre = (low + high) / 2
         rough_size = float(np.abs(high - low).max()) or 1.0
-        vertices = (vertices - rough_centre) / rough_size
+        vertices = single(np.clip((vertices - rough_centre) / rough_size, -1, 1))  # Only unused ones are clipped.
 
         normals = face_normals(vertices, triangles)
-        areas = np.sqrt(row_dots(normals, normals)) / 2
+        areas = np.sqrt(row_dots(normals, normals), dtype=float) / 2
         if not areas.sum() > 0:
             raise HeraError("The mesh is flat: its faces have no area.")
         points, chosen = scatter(np.random.default_rng(0), vertices, triangles, areas, count)
@@ -83,5 +86,13 @@ class Surface:
         return self._trees[count]
 
     def near(self, centre: Array, radius: float, spacing: float) -> Array:
-        """The (M, 3) points within a ball, `spacing` apart or closer."""
-        return self.points.take(self.tree(spacing).query_ball_point(centre, radius, return_sorted=False), 0)
+        """The (M, 3) points within a ball, about `spacing` apart."""
+        # One product with all the points is quicker than a tree's list of those that it finds.
+        ball = single(np.r_[-2 * centre, 1])
+        squared_distances = ball @ self._lifted[:, : self.count_for(spacing)]  # each less |centre|^2
+        return self.points.take(np.flatnonzero(squared_distances < radius**2 - float(centre @ centre)), 0)
+
+    @cached_property
+    def _lifted(self) -> Array:
+        """The (4, N) x, y, z and squared length of each point."""
+        return np.ascontiguousarray(np.c_[self.points, row_dots(self.points, self.points)].T)

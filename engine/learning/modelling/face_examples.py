@@ -1,43 +1,51 @@
-"""The meshes on which the face finder is trained: random heads, a body, objects and blobs.
+"""The people on whom the face finder is trained: ICT's identities and MakeHuman, restyled, dressed and damaged.
 
-Heads and the body are in a `FaceFrame`'s mm, with the tip of the nose at the origin.
+They are in a `FaceFrame`'s mm, with the tip of the nose at the origin. They need no variety of pose, unit or winding,
+because a `Surface` has none of those.
 """
 
-from collections.abc import Iterator
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from numpy.random import Generator
-from scipy.spatial import ConvexHull
 
-from ...geometry.arrays import Array, single, smoothstep, unit
-from ...geometry.mesh import face_normals, triangulate
+from ...geometry.arrays import Array, single
+from ...geometry.mesh import triangulate
 from ...heads.face_finding.frame import FaceFrame
 from ...heads.face_finding.surface import Surface
 from ...heads.face_finding.template import Template
-from ...inputs.mesh_files import read_mesh
-from ..synthetic.noise import waves
+from . import face_damage, face_props, face_styles
+from .face_damage import kept
+from .face_props import Mesh, joined
 from .ict import IctHead
 
-Mesh = tuple[Array, Array]  # (V, 3) vertices, and their faces
-# The others in the folder are left out, to measure false alarms on.
-OBJECTS = ("boat.obj", "cat-low-resolution.obj", "hammer.obj", "spot_low_resolution.obj")
-_SCENE_CYCLE = 7  # A person comes first, then each of the objects, and blobs fill the rest.
+Option = TypeVar("Option")
 
 _NOSE_TIP = 30  # of the 68 landmarks
+_EYELIDS = slice(36, 48)
 _MODEL_TO_FACE_AXES = np.array([[0, 0, -1], [0, 1, 0], [1, 0, 0.0]])
 _MAKEHUMAN_HEAD_HEIGHT = 2.2  # decimetres
 _MAKEHUMAN_PER_MM = 0.009  # Its face is a little smaller than the average.
+_COLLAR_MM = -150  # the y at which a head meets the body
+_BUST_BOTTOM_MM = (-420, -200)
 
+# The chance of each thing that a person may have. They are drawn independently, and applied in this order.
 _ICT_CHANCE = 0.8  # The other heads are MakeHuman's.
-_BEARD_CHANCE = 0.25
-_FRINGE_CHANCE = 0.25
-_HAIR_THICKNESS_MM = (3, 18)
-_SKULL_CENTRE_MM = single([0, 0, -90])
-_NOISE_CHANCE = 0.4
-_MISSING_TRIANGLES_CHANCE = 0.4
-_HOLE_COUNTS = (0, 0, 3)  # equally likely
+_EYEBALLS_CHANCE = 0.8
+_STYLES = {face_styles.with_open_mouth: 0.15, face_styles.with_beard: 0.35, face_styles.with_hair: 0.5}
+_PROPS = {face_props.mouth_bag: 0.3, face_props.glasses: 0.06, face_props.hat: 0.1, face_props.hair_cards: 0.12}
+_WHOLE_BODY_CHANCE = 0.35  # of a figure; the others are busts
+_PLINTH_CHANCE = 0.6  # of a bust
+_HEAD_DAMAGE = {
+    face_damage.open_at_the_neck: 0.4,
+    face_damage.front_only: 0.1,
+    face_damage.without_an_ear: 0.15,
+    face_damage.with_broken_nose: 0.06,
+}
+_SCAN_DAMAGE = {face_damage.coarse: 0.3, face_damage.noisy: 0.25, face_damage.holed: 0.25}
 
 
 @dataclass(frozen=True)
@@ -48,16 +56,53 @@ class People:
     body: Mesh  # MakeHuman's, in triangles
 
     def random_head(self, rng: Generator) -> Mesh:
-        """Draw a head. It is caricatured a little, and may have a beard, a fringe or a hat's brim."""
-        vertices, triangles = self._ict_identity(rng) if rng.random() < _ICT_CHANCE else self.body
-        bare = single(vertices)
-        return _caricatured(rng, _with_hair(rng, bare), bare), triangles
+        """Draw a head and neck, or a part of one."""
+        mesh = self._whole_head(rng)
+        for damage in _drawn(rng, _HEAD_DAMAGE):
+            mesh = damage(rng, mesh)
+        return as_scanned(rng, mesh)
+
+    def random_figure(self, rng: Generator) -> Mesh:
+        """Draw a whole body or a bust, whose head is turned."""
+        heights = self.body[0][:, 1]
+        is_bust = rng.random() > _WHOLE_BODY_CHANCE
+        bottom = rng.uniform(*_BUST_BOTTOM_MM) if is_bust else -np.inf
+        parts = [self._whole_head(rng), kept(self.body, (heights > bottom) & (heights < _COLLAR_MM + 20))]
+        if is_bust and rng.random() < _PLINTH_CHANCE:
+            parts.append(face_props.plinth(rng, top=bottom + 20))
+        vertices, triangles = joined(parts)
+        return as_scanned(rng, (face_styles.with_turned_body(rng, vertices), triangles))
+
+    def _whole_head(self, rng: Generator) -> Mesh:
+        is_ict = rng.random() < _ICT_CHANCE
+        vertices, triangles = self._ict_identity(rng) if is_ict else kept(self.body, self.body[0][:, 1] > _COLLAR_MM)
+        for style in _drawn(rng, _STYLES):
+            vertices = style(rng, single(vertices))
+        props = [prop(rng) for prop in _drawn(rng, _PROPS)]
+        vertices, triangles = joined([(vertices, triangles), *props])
+        return face_styles.caricatured(rng, vertices, strength=rng.random()), triangles
 
     def _ict_identity(self, rng: Generator) -> Mesh:
-        spread = rng.uniform(0.8, 1.5)  # standard deviations
+        spread = rng.uniform(0.7, 1.4)  # standard deviations
         identity = single(rng.normal(0, spread, len(self.ict.modes)))
         vertices = self.ict.vertices + np.tensordot(identity, self.ict.modes, 1)
-        return in_face_frame(vertices, nose_tip(self.ict, vertices)), triangulate(self.ict.quads)
+        vertices = in_face_frame(vertices, nose_tip(self.ict, vertices))
+        parts = [(vertices, triangulate(self.ict.quads))]
+        if rng.random() < _EYEBALLS_CHANCE:
+            lids = vertices[self.ict.face_landmarks[_EYELIDS]].reshape(2, -1, 3)
+            parts.append(face_props.eyeballs(lids))
+        return joined(parts)
+
+
+def as_scanned(rng: Generator, mesh: Mesh) -> Mesh:
+    """Perhaps make a mesh coarse, noisy or holed."""
+    for damage in _drawn(rng, _SCAN_DAMAGE):
+        mesh = damage(rng, mesh)
+    return mesh
+
+
+def _drawn(rng: Generator, chances: Mapping[Option, float]) -> list[Option]:
+    return [option for option, chance in chances.items() if rng.random() < chance]
 
 
 def nose_tip(ict: IctHead, vertices: Array) -> Array:
@@ -96,88 +141,3 @@ def aligned_body(data: Path, template: Template) -> Mesh:
     surface = Surface.of(vertices, triangles)
     start = FaceFrame(surface.from_mesh(nose), np.eye(3), _MAKEHUMAN_PER_MM / surface.size)
     return template.aligned(surface, start).local(surface.from_mesh(vertices)), triangles
-
-
-def as_scanned(rng: Generator, mesh: Mesh, point_count: int) -> Surface:
-    """Sample a mesh, perhaps after giving it the noise and the holes of a scan."""
-    vertices, triangles = mesh
-    size = np.sqrt(np.linalg.norm(face_normals(vertices, triangles), axis=1).sum())  # the root of twice its area
-    if rng.random() < _NOISE_CHANCE:
-        noise = 0.0015 * size * rng.random() ** 2
-        vertices = vertices + rng.normal(0, noise, vertices.shape)
-    if rng.random() < _MISSING_TRIANGLES_CHANCE:
-        lots = rng.random(len(triangles))
-        missing_share = 0.15 * rng.random()
-        triangles = triangles[lots > missing_share]
-    for _ in range(rng.choice(_HOLE_COUNTS)):
-        places = vertices[triangles[:, 0]]
-        hole_centre = rng.choice(places)
-        hole_radius = 0.03 * size * rng.random()
-        triangles = triangles[np.linalg.norm(places - hole_centre, axis=1) > hole_radius]
-    return Surface.of(vertices, triangles, point_count)
-
-
-def scene_meshes(rng: Generator, data: Path, people: People, count: int) -> Iterator[tuple[Mesh, bool]]:
-    """Yield whole meshes in which to look for false faces, each with whether it has a true one too."""
-    objects = [read_mesh(data / "meshes" / "not_faces" / name) for name in OBJECTS]
-    for number in range(count):
-        cycle, kind = divmod(number, _SCENE_CYCLE)
-        if kind == 0:
-            person = people.random_head(rng) if cycle % 2 else people.body
-            yield person, True
-            continue
-        vertices, triangles = objects[kind - 1] if kind <= len(objects) else _blob(rng)
-        vertices = (vertices - vertices.mean(0)) / np.ptp(vertices, axis=0).max()
-        stretch = np.exp(rng.normal(0, 0.22, 3))
-        if cycle > 0:  # Each object is first seen as it is.
-            vertices = vertices * stretch
-        yield (vertices, triangles), False
-
-
-def _with_hair(rng: Generator, vertices: Array) -> Array:
-    """Perhaps raise a lumpy beard on the (V, 3) vertices, and perhaps a fringe."""
-    x, y, _ = vertices.T
-    outward = unit(vertices - _SKULL_CENTRE_MM)
-    lumps = 1 + 0.3 * waves(rng, vertices, wavelength=22)
-    if rng.random() < _BEARD_CHANCE:
-        thickness = rng.uniform(*_HAIR_THICKNESS_MM)
-        below_the_cheeks = smoothstep(-12, -45, y - 0.4 * np.abs(x))
-        above_the_neck = smoothstep(-130, -90, y)
-        beard = below_the_cheeks * above_the_neck
-        vertices = vertices + thickness * beard[:, None] * lumps * outward
-    if rng.random() < _FRINGE_CHANCE:
-        thickness = rng.uniform(*_HAIR_THICKNESS_MM)
-        hairline = rng.uniform(60, 90)  # mm above the nose, and lower towards the temples
-        fringe = smoothstep(0, 10, y + np.abs(x) / 3 - hairline)
-        vertices = vertices + thickness * fringe[:, None] * lumps * outward
-    return vertices
-
-
-def _caricatured(rng: Generator, vertices: Array, bare: Array) -> Array:
-    """Warp and stretch (V, 3) vertices, leaving the nose where it is. `bare` is where they lay without hair."""
-    # The broad warp is symmetric: it is read at |x|, and its sideways part changes sign at the midline.
-    x, y, z = bare.T
-    folded = np.c_[np.abs(x), y, z]
-    mirroring = np.c_[np.tanh(x / 20), np.ones((len(x), 2))]
-    broad_mm = 3.5 * rng.random()
-    warp = broad_mm * waves(rng, folded, wavelength=90, channels=3) * mirroring
-    fine_mm = 0.8 * rng.random()
-    warp += fine_mm * waves(rng, vertices, wavelength=30, channels=3)
-    nose = np.square(vertices).sum(1).argmin()
-    stretch = np.exp(rng.normal(0, 0.05, 3))
-    return (vertices + warp - warp[nose]) * stretch
-
-
-def _blob(rng: Generator) -> Mesh:
-    """Draw a lumpy, symmetric ball, with three snouts of any size on its plane of symmetry."""
-    directions = unit(rng.normal(size=(5000, 3)))
-    folded = single(np.c_[np.abs(directions[:, 0]), directions[:, 1:]])
-    broad_lumps = 0.12 * rng.random() * waves(rng, folded, wavelength=1.5)
-    fine_lumps = 0.05 * rng.random() * waves(rng, folded, wavelength=0.5)
-    radii = 1 + broad_lumps + fine_lumps
-    for bearing in rng.uniform(0, 2 * np.pi, 3):
-        widths = rng.uniform(0.1, 0.35, 3)
-        length = rng.uniform(0, 0.45)
-        offsets = (directions - [0, np.cos(bearing), np.sin(bearing)]) / widths
-        radii += length * np.exp(-np.square(offsets).sum(1, keepdims=True))
-    return directions * radii, ConvexHull(directions).simplices

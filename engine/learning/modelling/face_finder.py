@@ -1,5 +1,6 @@
-"""Trains the face finder on ICT's identities and MakeHuman, against objects, blobs and the rest of the body."""
+"""Trains the face finder on random people, against decoys and against the rest of those people."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,24 +10,27 @@ from tqdm import tqdm
 
 from ...geometry.arrays import Array, smoothstep, unit
 from ...geometry.mesh import triangulate, vertex_normals
-from ...heads.face_finding import classifier
-from ...heads.face_finding.context import GRID_MIDDLE_MM, depth_map
+from ...heads.face_finding.context import GRID_MIDDLE_MM, ROUGH_SPACING_MM, depth_map
 from ...heads.face_finding.finder import FaceFinder, rough_candidates
 from ...heads.face_finding.frame import FaceFrame, frame_at
 from ...heads.face_finding.surface import Surface
 from ...heads.face_finding.template import Template
-from .face_examples import People, aligned_body, as_scanned, in_face_frame, nose_tip, scene_meshes
+from .face_boosting import boost
+from .face_damage import kept
+from .face_decoys import decoys
+from .face_examples import People, aligned_body, as_scanned, in_face_frame, nose_tip
 from .ict import IctHead
 
-_FACE_COUNT = 2000
-_POINTS_PER_FACE = 7000
-_FACE_RADIUS_MM = 135  # round the middle of the depth map's grid; the rest of a head is left out
-_SCENE_COUNT = 56
+_FACE_COUNT = 4500
+_POINTS_PER_FACE = 16_000
+_FACE_RADIUS_MM = 125  # round the middle of the depth map's grid; the rest of a head is left out
+_SCENE_COUNT = 200
+_SCENE_CYCLE = 5  # A head comes first, then a figure, and decoys fill the rest.
 _POINTS_PER_SCENE = 2**17
-_MOST_EASY_NEGATIVES = 10_000
+_MOST_EASY_NEGATIVES = 12_000
 _MINING_PASSES = 3  # Each takes its own share of a scene's candidates, which gives that many times the near misses.
-_ROUGH_ROUNDS = 60
-_STRICT_ROUNDS = 120
+_ROUGH_ROUNDS = 80
+_STRICT_ROUNDS = 240
 
 _TEMPLATE_POINTS = 300
 _INNER_LANDMARKS = slice(17, None)  # of the 68: the brows, eyes, nose and mouth
@@ -44,26 +48,24 @@ def train_face_finder(data: Path, share: float = 1.0) -> FaceFinder:
     for _ in tqdm(range(round(share * _FACE_COUNT)), "Faces", mininterval=2):
         surface = _random_face(rng, people)
         frame = _rough_frame(rng, surface)
-        rough_faces.append(depth_map(surface, frame))
-        aligned_faces.append(depth_map(surface, template.aligned(surface, frame)))
+        rough_faces.append(depth_map(surface, frame, ROUGH_SPACING_MM))
+        aligned = template.aligned(surface, frame)
+        if _is_on_the_face(aligned.in_mesh(surface)):
+            aligned_faces.append(depth_map(surface, aligned))
 
-    scenes = []
-    meshes = scene_meshes(rng, data, people, count=round(share * _SCENE_COUNT))
-    for mesh, has_face in tqdm(meshes, "Other things", mininterval=2):
-        surface = as_scanned(rng, mesh, _POINTS_PER_SCENE)
-        frames, depths = rough_candidates(surface)
-        scenes.append(_Scene(surface, has_face, frames, depths))
+    scene_count = round(share * _SCENE_COUNT)
+    scenes = list(tqdm(_scenes(rng, data, people, scene_count), "Other things", scene_count, mininterval=2))
 
     easy_negatives = np.array([depths for scene in scenes for depths in scene.easy_negatives()])
     easy_negatives = rng.permutation(easy_negatives)[:_MOST_EASY_NEGATIVES]
-    rough = classifier.train(np.array(rough_faces), easy_negatives, _ROUGH_ROUNDS)
+    rough = boost(np.array(rough_faces), easy_negatives, _ROUGH_ROUNDS)
 
     # Hard-negative mining: the strict classifier learns from what the rough one lets through.
     unfinished = FaceFinder(template, rough, strict=rough)
     hard_negatives = []
     for scene in tqdm(scenes, "Near misses", mininterval=2):
         hard_negatives += scene.hard_negatives(unfinished)
-    strict = classifier.train(np.array(aligned_faces), np.array(hard_negatives), _STRICT_ROUNDS)
+    strict = boost(np.array(aligned_faces), np.array(hard_negatives), _STRICT_ROUNDS)
     return FaceFinder(template, rough, strict)
 
 
@@ -90,26 +92,38 @@ class _Scene:
 
     def _is_face(self, frame: FaceFrame) -> bool:
         """Whether a candidate is so near to the true face that it must not be taught as a mistake."""
-        if not self.has_face:
-            return False
-        in_true_frame = frame.in_mesh(self.surface)
-        is_at_the_nose = np.linalg.norm(in_true_frame.origin) < 25  # mm
-        is_upright = in_true_frame.axes[1, 1] > 0.8
-        is_life_size = 0.65 < in_true_frame.per_mm < 1.5
-        return bool(is_at_the_nose and is_upright and is_life_size)
+        return self.has_face and _is_on_the_face(frame.in_mesh(self.surface))
+
+
+def _is_on_the_face(frame: FaceFrame) -> bool:
+    """Whether a frame, whose world is a face's true frame, is near enough to that to count as the same face."""
+    is_at_the_nose = np.linalg.norm(frame.origin) < 25  # mm
+    is_upright = frame.axes[1, 1] > 0.8
+    is_life_size = 0.65 < frame.per_mm < 1.5
+    return bool(is_at_the_nose and is_upright and is_life_size)
+
+
+def _scenes(rng: Generator, data: Path, people: People, count: int) -> Iterator[_Scene]:
+    things = decoys(rng, data)
+    persons = (people.random_head, people.random_figure)
+    for number in range(count):
+        kind = number % _SCENE_CYCLE
+        has_face = kind < len(persons)
+        mesh = persons[kind](rng) if has_face else as_scanned(rng, next(things))
+        surface = Surface.of(*mesh, _POINTS_PER_SCENE)
+        yield _Scene(surface, has_face, *rough_candidates(surface))
 
 
 def _random_face(rng: Generator, people: People) -> Surface:
-    vertices, triangles = people.random_head(rng)
-    is_near = np.linalg.norm(vertices - GRID_MIDDLE_MM, axis=1) < _FACE_RADIUS_MM
-    front = triangles[is_near[triangles[:, 0]]]
-    return as_scanned(rng, (vertices, front), _POINTS_PER_FACE)
+    head = people.random_head(rng)
+    is_near = np.linalg.norm(head[0] - GRID_MIDDLE_MM, axis=1) < _FACE_RADIUS_MM
+    return Surface.of(*kept(head, is_near), _POINTS_PER_FACE)
 
 
 def _rough_frame(rng: Generator, face: Surface) -> FaceFrame:
     """Draw an upright frame that misses the true one by about as much as the search's candidates do."""
-    nose_mm = rng.normal(loc=[0, -2, -1], scale=[1.5, 4, 1.5])
-    normal = unit(rng.normal(loc=[1, 0, 0], scale=0.04))
+    nose_mm = rng.normal(loc=[0, -1, -1], scale=[2, 4, 2])
+    normal = unit(rng.normal(loc=[1, 0, 0], scale=0.05))
     per_mm = np.exp(rng.uniform(-0.15, 0.15)) / face.size
     frame = frame_at(face, face.from_mesh(nose_mm), normal, per_mm)
     is_upright = frame.axes[1, 1] > 0
