@@ -19,10 +19,6 @@ from ...inputs.scan import Scan
 from .bare_head import BareHead, Pair, as_polygons, head_width
 from .settings import AVERAGE_WIDTH_MM
 
-# A face's size over the average adult's, from a small child's to the largest.
-_SMALLEST_FACE = 0.6
-_LARGEST_FACE = 1.4
-
 # What is kept of the scan, round the point between the canals. It takes in the shoulders.
 _LOW_MM = np.array([-250.0, -300, -260])
 _HIGH_MM = np.array([250.0, 300, 250])
@@ -54,7 +50,7 @@ class NoFaceError(HeraError):
 def scanned_head(scan: HeadScan, ears: Pair, width: float | None = None) -> BareHead:
     """`width` sizes a scan that has no real unit. An ear that lies in its place on the scan stays just there."""
     face = _face_of(scan)
-    real_unit = next((mm for mm in scan.units if _SMALLEST_FACE < face.frame.per_mm * mm < _LARGEST_FACE), None)
+    real_unit = face.mm_per_unit(scan.units)
     mm_per_unit = real_unit or 1 / face.frame.per_mm
     left, up, forward = face.frame.axes
     turn = mm_per_unit * np.array([forward, left, up])
