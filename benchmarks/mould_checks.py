@@ -13,7 +13,7 @@ from engine.geometry.solids import Solid
 from engine.outputs.moulding.files import filling_position, write_parts
 from engine.outputs.moulding.mould import Mould
 
-_TRAVELS_MM = (0.3, 1.5, 5, 15, 40)
+_TRAVELS_MM = (0.5, 3, 15)
 _BALL_SEGMENTS = 48
 
 

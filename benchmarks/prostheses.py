@@ -41,7 +41,7 @@ from .patients import smoothed_off, with_remnant
 _POINT_COUNT = 3000
 _LEAST_FACING = 0.1  # the z of a normal on the front, and not on the upright edge
 _SIZES = (0.88, 1.12)
-_IMPLANTS = [Marker("upper", np.array([-10.0, 14, 0]), 5, 3), Marker("lower", np.array([-7.0, -10, 0]), 5, 3)]
+IMPLANTS = [Marker("upper", np.array([-10.0, 14, 0]), 5, 3), Marker("lower", np.array([-7.0, -10, 0]), 5, 3)]
 
 
 class Surface:
@@ -139,7 +139,7 @@ def measure_moulds(patients: list[Patient], count: int, modeller: Modeller, fold
         ear = replace(Ear.mean(model, healthy.side), shape=rng.normal(size=PARAMETER_COUNT), size=rng.uniform(*_SIZES))
         if number % 3 == 1:
             head = with_remnant(head, rng.uniform([-10, -15, -2], [5, 15, 0]), rng.uniform([4, 6, 5], [7, 14, 7]))
-        markers = _IMPLANTS if number % 3 == 2 else []
+        markers = IMPLANTS if number % 3 == 2 else []
         prosthesis = fitted_prosthesis(ear, head, markers, modeller).cast
         for kind, cast in zip(rows, (plain_cast(ear), prosthesis), strict=True):
             started = time.process_time()

@@ -133,8 +133,7 @@ def test_a_small_hole_in_the_scan_is_spanned_and_a_large_one_is_refused(ear, hea
         fitted_prosthesis(ear, head.moved(affine(np.eye(3), -20 * Z)), [], Modeller())
 
 
-@pytest.mark.parametrize(("seed", "side"), [(0, "left"), (1, "right")])
-@pytest.mark.parametrize("is_plain", [True, False], ids=["plain", "prosthesis"])
+@pytest.mark.parametrize(("seed", "side", "is_plain"), [(0, "left", True), (1, "right", False), (2, "left", False)])
 def test_the_parts_of_a_mould_leave_just_the_cast_and_draw_apart(ear, head, seed, side, is_plain, tmp_path):
     ear = replace(ear, shape=np.random.default_rng(seed).normal(size=40))
     cast = plain_cast(ear) if is_plain else fitted_prosthesis(ear, head, [], Modeller()).cast
@@ -144,6 +143,10 @@ def test_the_parts_of_a_mould_leave_just_the_cast_and_draw_apart(ear, head, seed
     assert verdict.misfit < 1
     assert verdict.collision < 0.1
     assert mould.vents
+    heights = cast.solid.vertices[:, 2]
+    assert min(abs(vent.start[2] - heights.min()) for vent in mould.vents) < 0.05, "air leaves where it rises to"
+    wedge_file = trimesh.load_mesh(tmp_path / "mould_wedge.stl")
+    assert (wedge_file.centroid[0] < 0) == (side == "right")
     without_wedge = Undercut.of(cast.solid, np.where(cast.is_back, 0, 1), [-Z, Z])
     assert 0 < mould.undercut.share < without_wedge.share / 2
 

@@ -101,6 +101,13 @@ def turned(start: Array, axis: Array, profile: Sequence[tuple[float, float]]) ->
     return Solid(start + turn.apply(upright), np.vstack([*strips, *ends]))
 
 
+def side_by_side(solids: Sequence[Solid]) -> Solid:
+    """One mesh of solids that do not overlap."""
+    firsts = np.cumsum([0, *(len(solid.vertices) for solid in solids)])
+    triangles = [solid.triangles + first for solid, first in zip(solids, firsts, strict=False)]
+    return Solid(np.vstack([solid.vertices for solid in solids]), np.vstack(triangles))
+
+
 def border_edges(triangles: Array) -> Array:
     """The (B, 2) directed edges that belong to only one triangle."""
     edges = half_edges(triangles)

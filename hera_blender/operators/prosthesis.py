@@ -100,6 +100,21 @@ class HERA_OT_show_mould(_OnProsthesisOrEar):
         return show_mould(context)
 
 
+class HERA_OT_hide_mould(bpy.types.Operator):
+    """Take the opened mould out of the scene"""
+
+    bl_idname = "hera.hide_mould"
+    bl_label = "Hide Mould"
+    bl_options = {"UNDO"}
+
+    def execute(self, context: bpy.types.Context) -> OperatorResult:
+        from ..scene.moulds import hide_mould
+
+        leave_edit_mode(context)
+        hide_mould(context)
+        return {"FINISHED"}
+
+
 def _patient(context: bpy.types.Context, name: str, fitted_to: bpy.types.Object | None) -> bpy.types.Object:
     """Take the object that is named, else the prosthesis's own head, else the panel's head or scan."""
     panel = settings(context)

@@ -6,7 +6,7 @@ import bpy
 
 from ..properties import settings
 from ..scene.ear_state import EarState
-from ..scene.prosthesis_state import DEPTH_KEY, DIAMETER_KEY, active_prosthesis, markers_on
+from ..scene.prosthesis_state import DEPTH_KEY, DIAMETER_KEY, active_prosthesis, markers_on, shown_mould
 from .common import HeraPanel, paragraph
 from .of_ear import SubPanel, export_buttons
 
@@ -19,7 +19,7 @@ class HERA_PT_print(SubPanel):
 
         layout = self.layout
         export_buttons(layout, "SOLID", "MOULD")
-        _draw_mould_buttons(layout)
+        _draw_mould_buttons(layout, context)
         layout.separator()
         layout.prop(settings(context), "head")
         layout.operator("hera.prosthesis", icon="MOD_MIRROR")
@@ -41,7 +41,7 @@ class HERA_PT_prosthesis(HeraPanel):
         refit.alert = prosthesis.needs_refit
         refit.operator("hera.prosthesis", text="Refit to Skin", icon="MOD_SHRINKWRAP")
         layout.operator("hera.add_recess", text="Add Recess at Cursor", icon="CURSOR")
-        _draw_mould_buttons(layout)
+        _draw_mould_buttons(layout, context)
         export_buttons(layout, "SOLID")
         for marker in markers_on(prosthesis.head) if prosthesis.head else []:
             column = layout.column(align=True)
@@ -55,6 +55,9 @@ class HERA_PT_prosthesis(HeraPanel):
         paragraph(layout, context, "Not a medical device.")
 
 
-def _draw_mould_buttons(layout: bpy.types.UILayout) -> None:
+def _draw_mould_buttons(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
     export_buttons(layout, "MOULD_PARTS")
-    layout.operator("hera.show_mould", icon="HIDE_OFF")
+    row = layout.row(align=True)
+    row.operator("hera.show_mould", icon="HIDE_OFF")
+    if shown_mould(context):
+        row.operator("hera.hide_mould", text="", icon="X")

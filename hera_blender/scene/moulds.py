@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import bpy
 import numpy as np
-from mathutils import Matrix
+from mathutils import Matrix, Vector
 
 from ..engine.errors import HeraError
 from ..engine.geometry.arrays import Array
@@ -19,9 +19,8 @@ from . import modelling, viewport
 from .casts import mesh_in_place, plain_material, read_cast
 from .ear_state import active_ear
 from .object_to_ear import read_frame, read_shown_ear
-from .prosthesis_state import active_prosthesis
+from .prosthesis_state import SHOWN_MOULD_KEY, active_prosthesis, shown_mould
 
-_SHOWN_KEY = "hera mould"  # marks the objects of the opened mould
 # Linear colours.
 _PART_COLOURS = ((0.3, 0.42, 0.7), (0.3, 0.6, 0.35), (0.75, 0.7, 0.45))
 _SILICONE = (0.8, 0.55, 0.45)
@@ -31,7 +30,7 @@ _OFF_HEAD_MM = 90.0
 _WEDGE_DRAWN_MM = 40.0
 _CAP_GAP_MM = 12.0
 _CAST_LIFTED_MM = 12.0
-_FRAMED_MM = 170.0
+_FRAMED_MM = 140.0
 
 
 class _Source(NamedTuple):
@@ -77,12 +76,14 @@ def show_mould(context: bpy.types.Context) -> list[str]:
     per_mm = float(np.linalg.norm(beside[:3, 0]))
     to_world = Matrix(beside.tolist())
     viewport.show_colours(context, textured=True)
-    viewport.frame(context, to_world.translation, to_world.col[2].xyz - to_world.col[0].xyz / 3, _FRAMED_MM * per_mm)
-    return [mould.in_words(), "They are shown in red.", *source.warnings]
+    viewport.frame(
+        context, to_world @ Vector((front, 0, 0)), to_world.col[2].xyz - to_world.col[0].xyz / 3, _FRAMED_MM * per_mm
+    )
+    return [mould.in_words(), "The undercuts are shown in red.", *source.warnings]
 
 
 def hide_mould(context: bpy.types.Context) -> None:
-    shown = [obj for obj in context.scene.objects if obj.get(_SHOWN_KEY)]
+    shown = shown_mould(context)
     bpy.data.batch_remove([*shown, *(obj.data for obj in shown if obj.data.users == 1)])
 
 
@@ -92,7 +93,7 @@ def _add_shown(
     for name, colour in colours.items():
         mesh.materials.append(bpy.data.materials.get(f"Mould {name}") or plain_material(f"Mould {name}", colour))
     obj = bpy.data.objects.new(mesh.name, mesh)
-    obj[_SHOWN_KEY] = True
+    obj[SHOWN_MOULD_KEY] = True
     obj.matrix_world = matrix
     context.collection.objects.link(obj)
 

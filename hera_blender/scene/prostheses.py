@@ -37,11 +37,12 @@ def add_prosthesis(context: bpy.types.Context, healthy: ActiveEar, head: bpy.typ
     mesh, matrix, notes = _fitted(name, ear, placement, head, scan)
     mesh.materials.append(casts.plain_material("Prosthesis", srgb_to_linear(ear.colours.mean(0))))
     obj = bpy.data.objects.new(name, mesh)
+    obj.color = mesh.materials[0].diffuse_color  # Solid shading shows this in place of vertex colours.
     context.collection.objects.link(obj)
     _stand(context, obj, matrix)
     store_fit(obj, healthy.obj, head, per_mm)
     context.view_layer.update()
-    viewport.frame_ear(context, obj, Matrix(placement.tolist()), radii=3)
+    viewport.frame_ear(context, obj, Matrix(placement.tolist()), radii=2)
     return [f"{obj.name} is {ear.height:.1f} mm tall, and fits {head.name}.", *place_notes, *notes]
 
 

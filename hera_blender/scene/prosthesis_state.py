@@ -13,6 +13,7 @@ _HEAD_KEY = "hera head"
 # A marker's custom properties, which the panel shows under these names.
 DIAMETER_KEY = "Diameter (mm)"
 DEPTH_KEY = "Depth (mm)"
+SHOWN_MOULD_KEY = "hera mould"  # marks the objects of an opened mould
 _SAME_POSE = 1e-3  # in mm, and in radians
 
 
@@ -80,6 +81,10 @@ def is_marker(obj: bpy.types.Object) -> bool:
 
 def markers_on(head: bpy.types.Object) -> list[Any]:
     return [child for child in head.children if is_marker(child) and child.users_scene]
+
+
+def shown_mould(context: bpy.types.Context) -> list[bpy.types.Object]:
+    return [obj for obj in context.scene.objects if obj.get(SHOWN_MOULD_KEY)]
 
 
 def _circumstances(obj: bpy.types.Object, head: bpy.types.Object, per_mm: float) -> list[float]:

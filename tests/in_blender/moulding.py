@@ -51,6 +51,7 @@ def check_a_plain_ear_has_a_mould_in_three_closed_parts():
 
 def check_the_opened_mould_shows_its_undercuts():
     ear = sample_ear()
+    before = data_counts()
     assert hera.show_mould() == {"FINISHED"}
     assert active() == ear
     faces = bpy.data.objects["Mould Cast"].data.polygons
@@ -58,3 +59,5 @@ def check_the_opened_mould_shows_its_undercuts():
     assert 0.01 < share < 0.15
     assert f"{share:.1%}" in last_message()
     assert {f"Mould {name.title()}" for name in PARTS} < set(bpy.data.objects.keys())
+    hera.hide_mould()
+    assert data_counts() == before

@@ -42,7 +42,7 @@ class Overhang:
         # The helix's own curl can be seen from behind too, but it is apart from the back of the ear.
         patches, count = ndimage.label(is_under, np.ones((3, 3)))
         if count == 0:
-            raise HeraError("This ear lies flat, with no room behind it for a wedge. Make the one-piece Mould instead.")
+            raise HeraError("This ear leaves no room behind it for a wedge. Stand it further out from the head.")
         is_under = patches == np.bincount(patches[is_under]).argmax()
         is_past &= np.logical_or.accumulate(is_under)
         top = np.where(is_under, over_gap, np.where(is_past, floor, np.inf))

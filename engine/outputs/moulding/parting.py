@@ -4,7 +4,7 @@ The *bed* runs through the cast's margin: the tissue side lies under it. Between
 and over both lies the cap. Within the cast, either surface may run anywhere.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 from scipy import ndimage
@@ -12,7 +12,7 @@ from scipy import ndimage
 from ...geometry.arrays import Array, smoothstep
 from ...geometry.height_maps import Grid, spread
 from ...geometry.loops import interpolate_by_bearing
-from ...geometry.solids import Solid, border_edges
+from ...geometry.solids import border_edges
 from ..cast import Cast
 from .overhang import Overhang, swept_back, swept_forward
 
@@ -49,17 +49,6 @@ class Parting:
     @property
     def wedge_draw(self) -> Array:
         return np.array([-1, 0, self.draw_slope]) / np.hypot(1, self.draw_slope)
-
-    def with_crumbs_joined(self, of_wedge: list[Solid], of_cap: list[Solid]) -> "Parting":
-        """Move the roof past each loose piece that the cast cuts off the wedge or the cap, so the other takes it."""
-        roof = self.roof.copy()
-        for crumbs, sign in ((of_wedge, -1), (of_cap, 1)):
-            for crumb in crumbs:
-                vertices = crumb.vertices * [1, 1, sign]  # The wedge's are turned over, so that both raise the roof.
-                reach = self.grid.crossings(vertices, crumb.triangles).highest
-                np.maximum.at(reach, self.grid.nearest(vertices), vertices[:, 2])
-                roof = sign * np.maximum(sign * roof, ndimage.maximum_filter(reach, 3) + _CLEARANCE_MM)
-        return replace(self, roof=roof)
 
 
 def parting_of(cast: Cast) -> Parting:

@@ -16,7 +16,7 @@ from ...ear.mesh import EarMesh
 from ...errors import HeraError
 from ...geometry import solids
 from ...geometry.arrays import Array, smoothstep, unit
-from ...geometry.height_maps import terrain
+from ...geometry.height_maps import Grid, terrain
 from ...geometry.loops import inverse_distance_weights
 from ...geometry.mesh import boundary_loops, face_normals
 from ...geometry.outlines import inset, outline_round
@@ -75,9 +75,7 @@ def fitted_prosthesis(ear: Ear, head: Scan, markers: Sequence[Marker], modeller:
     pinna = solids.solid_to(surface, ear.mesh.triangles, floor + 1)
     layers = skin.grid.crossings(surface, ear.mesh.triangles)
     cover = _cover_heights(skin, insets, ear_floor=layers.lowest)
-    is_vertex = skin.grid.telling_nodes(cover, _TOLERANCE_MM) & (insets > skin.grid.cell)
-    edge = np.c_[outline, skin.grid.read(cover, outline)]
-    sheet = solids.solid_to(*terrain(np.vstack([edge, np.dstack([skin.grid.nodes, cover])[is_vertex]])), floor)
+    sheet = solids.solid_to(*_surface_within(outline, skin.grid, cover, insets), floor)
     exact_flesh = skin.exact_flesh(outline, floor - 1, modeller)
     flesh = exact_flesh or skin.flesh_as_seen(outline, floor - 1)
 
@@ -89,10 +87,10 @@ def fitted_prosthesis(ear: Ear, head: Scan, markers: Sequence[Marker], modeller:
     showing_area = (cover > layers.highest)[skin.grid.nearest(remnant)].sum() * skin.grid.cell**2
     if showing_area > _LEAST_MENTIONED_MM2:
         notes.append(f"The ear cannot hide all of the remnant: {showing_area:.0f} mm² shows as a covered bulge.")
-    ear_tops = layers.first_above(cover, facing=1)
-    for marker, recess in zip(markers, recesses, strict=True):
-        if not recess.crown[2] < ear_tops[skin.grid.nearest(recess.crown[None])] < np.inf:
-            notes.append(f"The ear is too thin at {marker.name}, so a housing was added there.")
+    front = np.maximum(cover, layers.highest)
+    for marker, (_, housing) in zip(markers, recesses, strict=True):
+        if (housing.vertices[:, 2] > front[skin.grid.nearest(housing.vertices)]).any():
+            notes.append(f"The ear is too thin at {marker.name}, so its housing shows.")
     return Prosthesis(Cast(body, _is_on_back(body, outline)), notes)
 
 
@@ -175,6 +173,13 @@ def _cover_heights(skin: Skin, insets: Array, ear_floor: Array) -> Array:
     buried = np.minimum(rise, 0)
     relief = _RELIEF_SHARE * (buried - grid.opened(buried, _WIDEST_RIDGE_MM))
     return cover + inwardness**2 * grid.blurred(np.maximum(fillet, relief), _SMOOTHING_MM)
+
+
+def _surface_within(outline: Array, grid: Grid, heights: Array, insets: Array) -> tuple[Array, Array]:
+    """The vertices and triangles of a height map, out to an outline."""
+    is_vertex = grid.telling_nodes(heights, _TOLERANCE_MM) & (insets > grid.cell)
+    edge = np.c_[outline, grid.read(heights, outline)]
+    return terrain(np.vstack([edge, np.dstack([grid.nodes, heights])[is_vertex]]))
 
 
 def _note_on_flaws(skin: Skin, insets: Array) -> str:

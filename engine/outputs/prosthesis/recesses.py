@@ -27,7 +27,6 @@ class Marker(NamedTuple):
 class Recess(NamedTuple):
     hollow: Solid
     housing: Solid  # the least that must surround it
-    crown: Array  # (3,) the top of the housing
 
 
 def recess_at(marker: Marker, skin: Skin, outline: Array) -> Recess:
@@ -48,4 +47,4 @@ def recess_at(marker: Marker, skin: Skin, outline: Array) -> Recess:
     if shortfall > 0:
         raise HeraError(f"{marker.name} is not wholly under the prosthesis. Move it {shortfall:.1f} mm further in.")
     hollow = solids.turned(foot, axis, [(-_SUNK_MM - 1, radius), (marker.depth, radius)])
-    return Recess(hollow, housing, crown=foot + (marker.depth + _WALL_MM) * axis)
+    return Recess(hollow, housing)
