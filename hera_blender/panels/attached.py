@@ -48,6 +48,8 @@ class HERA_PT_attached(HeraPanel):
         layout.prop(head.hera, "side", expand=True)
         if not chosen_sides(head):
             paragraph(layout, context, "This side has been given no ear.")
+        elif context.mode == "EDIT_MESH" and head.hera.side != "BOTH":
+            paragraph(layout, context, "Leave Edit Mode to shape one ear alone.")
 
 
 class _OfJoinedHead(HeraPanel):

@@ -18,6 +18,7 @@ from ..engine.heads.grafting.root_band import ATLAS_SIZE, RootBand
 from ..engine.heads.grafting.skin import HeadShading
 from .arrays import image_pixels
 from .attributes import Attribute, Elements, mesh_with, write_attribute
+from .head_mesh import keep_texture_space
 from .material import material_in_slot
 from .mesh_colours import rendered_uv_layer
 from .stand_ins import SCALAR_INPUTS, StandIn
@@ -183,11 +184,3 @@ def _mesh_of(head: Any, roots: Sequence[Root], bands: Sequence[RootBand]) -> Any
     mesh.color_attributes.default_color_name = head.color_attributes.default_color_name
     keep_texture_space(head, mesh)
     return mesh
-
-
-def keep_texture_space(source: Any, mesh: Any) -> None:
-    """Generated coordinates follow a mesh's bounding box unless they are fixed, and procedural textures follow them."""
-    location, size = source.texspace_location.copy(), source.texspace_size.copy()
-    mesh.use_auto_texspace = False
-    mesh.texspace_location = location
-    mesh.texspace_size = size

@@ -1,6 +1,7 @@
 """Reads a head out of its object."""
 
 from collections.abc import Collection
+from typing import Any
 
 import bpy
 import numpy as np
@@ -30,11 +31,12 @@ def read_polygons(obj: bpy.types.Object) -> Polygons:
 
 
 def polygons_at(mesh: bpy.types.Mesh, vertices: Array) -> Polygons:
+    corners = corner_vertices(mesh)
     return Polygons(
         vertices=vertices,
-        corners=corner_vertices(mesh),
+        corners=corners,
         sizes=read_integers(mesh.polygons, "loop_total"),
-        triangles=corner_vertices(mesh)[read_integers(mesh.loop_triangles, "loops", 3)],
+        triangles=corners[read_integers(mesh.loop_triangles, "loops", 3)],
         polygon_of_triangle=read_integers(mesh.loop_triangle_polygons, "value"),
     )
 
@@ -53,3 +55,11 @@ def key_moves(obj: bpy.types.Object, leaving_out: Collection[str] = ()) -> Array
 def is_half(obj: bpy.types.Object) -> bool:
     """Say whether a Mirror modifier makes the head's other half."""
     return any(isinstance(modifier, bpy.types.MirrorModifier) and modifier.use_axis[0] for modifier in obj.modifiers)
+
+
+def keep_texture_space(source: Any, mesh: Any) -> None:
+    """Generated coordinates follow a mesh's bounding box unless they are fixed, and procedural textures follow them."""
+    location, size = source.texspace_location.copy(), source.texspace_size.copy()
+    mesh.use_auto_texspace = False
+    mesh.texspace_location = location
+    mesh.texspace_size = size

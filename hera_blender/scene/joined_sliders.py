@@ -11,6 +11,7 @@ from typing import Any
 import bpy
 
 from .joined_state import Side, chosen_sides, joined_state_of
+from .objects import mesh_of
 
 _SAME_VALUE = 1e-6
 
@@ -43,6 +44,8 @@ def set_joined_value(obj: bpy.types.Object, title: str, value: float, sides: Seq
         if key is None or math.isclose(key.value, value, abs_tol=_SAME_VALUE):
             continue
         if any(joined_key(obj, title, other) == key for other in state.ears if other not in sides):
+            if mesh_of(obj).is_editmode:
+                return  # Leaving Edit Mode would write the keys over.
             key = _split(obj, key)[side]
         key.value = value
 

@@ -19,8 +19,8 @@ from .attributes import Attribute, Elements, read_attributes, uv_maps_among
 from .frames import unless_the_scenes
 from .graft_marks import mark_graft, polygon_kinds
 from .graft_record import GraftRecord
-from .head_baking import Baked, Root, bake_roots, keep_texture_space
-from .head_mesh import key_moves
+from .head_baking import Baked, Root, bake_roots
+from .head_mesh import keep_texture_space, key_moves
 from .joined_keys import NewEar, add_ear_keys
 from .joined_skin import blended_skin, joined_material
 from .joined_state import SIDES, JoinedEar, joined_state_of

@@ -26,9 +26,6 @@ from .head_mesh import read_head
 from .object_to_ear import read_frame, read_shown_ear, world_per_mm
 from .objects import mesh_of
 
-# A face's size over the average adult's, from a small child's to the largest.
-_SMALLEST_FACE = 0.6
-_LARGEST_FACE = 1.4
 _SAME_HEIGHT_MM = 0.05
 
 
@@ -118,8 +115,8 @@ def _sized_for(face: Face, shown: Ear) -> tuple[Ear, str]:
 
 def unit_of(face: Face) -> float | None:
     """Find the world's units in one mm that make this a person's face. Scans are often imported without their unit."""
-    units = [scene_units_per_mm(bpy.context.scene), *(1 / millimetres for millimetres in MM_PER_UNIT.values())]
-    return next((unit for unit in units if _SMALLEST_FACE < face.frame.per_mm / unit < _LARGEST_FACE), None)
+    millimetres = face.mm_per_unit([1 / scene_units_per_mm(bpy.context.scene), *MM_PER_UNIT.values()])
+    return 1 / millimetres if millimetres else None
 
 
 def _move(obj: bpy.types.Object, motion: Array) -> None:
