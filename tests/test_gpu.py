@@ -2,6 +2,8 @@
 
 import json
 import os
+import subprocess
+import sys
 import time
 from contextlib import closing
 from pathlib import Path
@@ -163,6 +165,20 @@ def test_the_cpu_redoes_the_run_of_a_gpu_that_fails_at_work(gpu, expected, monke
     assert auto.description == "CPU, after the GPU failed"
     assert reason in reasons()
     assert child.poll() is not None
+
+
+def test_a_program_that_ends_during_a_trial_does_not_blame_the_gpu(gpu):
+    gpu.behave(CUDA="hangs")
+    program = """
+import os, pathlib, numpy
+from hera_engine.reconstruction.runtime import SHIPPED_WEIGHTS, Runtime
+auto = Runtime({"detector": SHIPPED_WEIGHTS / "detector.onnx"}, threads=1)
+while not pathlib.Path(os.environ["FAKE_GPU"]).with_suffix(".log").exists():
+    auto.run("detector", numpy.zeros((128, 128, 3)))
+"""
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    subprocess.run([sys.executable, "-c", program], env=environment, check=True, timeout=60)
+    assert reasons() == "CUDA's trial has not finished."
 
 
 def test_the_time_limit_is_for_a_run_and_not_for_a_job(gpu, monkeypatch):

@@ -4,6 +4,7 @@ A task is one network at one size of input. Once the CPU has spent a while on a 
 on the GPU as a trial. No photo waits for that, or for the GPU to start.
 """
 
+import atexit
 import os
 import threading
 import time
@@ -27,6 +28,7 @@ _SECONDS_BEFORE_A_TASKS_TRIAL = 0.2
 _LONGEST_FIRST_RUN_SECONDS = 30.0  # It opens the driver and compiles shaders.
 _UNFINISHED_LIFE_SECONDS = 3600
 _LONGEST_RUN_SECONDS = 3.0  # on top of the time that would be hopeless
+_ENDING_SECONDS = 2.0
 _TIMED_RUNS = 5
 _WINNING_SHARE = 0.8  # of the CPU's time
 _HOPELESS_FACTOR = 5  # times the CPU's time, on top of the latency
@@ -126,6 +128,7 @@ class OptionalGpu:
         return f"{set_up_in_words(provider)} against {self._cpu_threads or 'all'} of the CPU's threads"
 
     def _hold_trial(self, path: Path, batch: Batch, task: _Task) -> None:
+        atexit.register(self._end_trial)
         try:
             is_first = self._process is None
             if self._process is None:
@@ -142,9 +145,17 @@ class OptionalGpu:
                 withdraw(set_up_in_words(provider))
             self._judge(self._process, path, task, seconds)
         except GpuFault as fault:
-            self._give_up(str(fault))
+            if threading.main_thread().is_alive():  # Else the program's own end has stopped the GPU's process.
+                self._give_up(str(fault))
         finally:
+            atexit.unregister(self._end_trial)
             self._in_use.release()
+
+    def _end_trial(self) -> None:
+        """Python may abort if it ends while a thread is inside ONNX Runtime."""
+        if process := self._process:
+            process.stop()
+        self._in_use.acquire(timeout=_ENDING_SECONDS)
 
     def _judge(self, process: GpuProcess, path: Path, task: _Task, seconds: float) -> None:
         if seconds < _WINNING_SHARE * task.cpu_seconds:
