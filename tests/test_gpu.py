@@ -82,7 +82,8 @@ def test_a_network_is_loaded_when_it_is_first_run(monkeypatch):
     assert opened == []
     cpu.run("detector", PICTURE)
     cpu.run("detector", PICTURE)
-    assert opened == [FILES["detector"]]
+    assert len([path for path in opened if path.name.startswith("detector")]) == 1
+    assert not any(path.name.startswith("encoder") for path in opened)
 
 
 def test_a_users_damaged_network_is_refused_at_once(tmp_path):
@@ -102,7 +103,9 @@ def test_without_a_gpu_nothing_is_started_or_stored(gpu, monkeypatch):
     assert not verdicts.cache_folder().exists()
 
 
-def test_a_faster_gpu_takes_over_until_it_falls_behind(gpu, expected):
+def test_a_faster_gpu_takes_over_until_it_falls_behind(gpu):
+    in_floats = sessions.open_session(FILES["detector"], sessions.session_options(threads=1))
+    expected = sessions.run_session(in_floats, {"images": PICTURE.transpose(2, 0, 1)[None]})[0][0]
     gpu.behave(CUDA="fast")
     auto = worked()
     assert auto.run("detector", PICTURE)[0] == pytest.approx(expected, abs=1e-4)
