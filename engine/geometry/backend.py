@@ -36,7 +36,7 @@ class Backend:
 
     def greatest_at(self, places: AnyArray, values: AnyArray, size: int) -> AnyArray:
         """The greatest of the non-negative integers sent to each of `size` places, or -1."""
-        greatest = np.full(size, -1)
+        greatest = np.full(size, -1, np.int64)  # Before NumPy 2, the default on Windows has 32 bits.
         np.maximum.at(greatest, places, values)
         return greatest
 
