@@ -33,8 +33,8 @@ def files(sample, two_ears, blank, on_its_side, tmp_path_factory):
 @pytest.mark.parametrize(
     ("version", "python", "modules"),
     [
-        ("4.2", "3.11", ["windows", "making", "finishing"]),
-        ("5", "3.13", ["windows", "correcting", "finishing", "editing", "attaching", "scanning"]),
+        ("4.2", "3.11", ["windows", "making", "finishing", "scanning"]),
+        ("5", "3.13", ["windows", "correcting", "finishing", "editing", "attaching"]),
     ],
     ids=["bpy 4.2", "the newest bpy 5"],
 )
