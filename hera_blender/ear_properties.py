@@ -9,6 +9,7 @@ from .engine.ear.named_sliders import NAMED_SLIDERS, property_name
 from .engine.ear.shipped_tooltips import shipped_tooltips
 from .scene import viewport
 from .scene.controls import set_slider, slider_value
+from .scene.ear_state import state_of
 from .scene.material import show_texture, shown_texture, skin_of
 from .scene.sliders import SLIDER_LIMIT
 
@@ -28,6 +29,8 @@ def _is_texture_shown(self: Any) -> bool:
 
 
 def _set_texture_shown(self: Any, is_shown: bool) -> None:
+    if state_of(self.id_data) is None:
+        return  # Any other object's material is the user's own.
     show_texture(skin_of(self.id_data), is_shown)
     viewport.show_colours(bpy.context, textured=_is_texture_shown(self))
 

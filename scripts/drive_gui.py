@@ -265,6 +265,10 @@ def from_a_scan() -> Steps:
     yield from until(lambda: "from the scan" in session.status.message)
     seen["scanned"] = sorted(mesh.name[: len("Ear.L")] for mesh in bpy.data.meshes if mesh.users and mesh.get("hera"))
     yield from picture_of_viewport("scan.png")
+    yield from press("Acoustics")
+    yield from press("Head for Mesh2HRTF")
+    yield from until(lambda: active().name == "Reference")
+    seen["reference"] = [material.name for material in active().data.materials]
 
 
 def steps() -> Steps:

@@ -110,6 +110,7 @@ def test_every_job_by_clicks_in_the_real_window(real_blender, london_photo, blan
     assert saved_mesh("*.glb").visual.material.baseColorTexture.size == (1024, 1024)
     assert seen["mirrored"] == "Ear.R"
     assert seen["scanned"] == ["Ear.L", "Ear.R"]
+    assert seen["reference"] == ["Skin", "Left ear", "Right ear"]
 
 
 def test_a_headless_batch_gives_files_that_work_without_the_extension(real_blender, london_photo, blank, tmp_path):

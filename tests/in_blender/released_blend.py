@@ -80,6 +80,17 @@ def check_its_five_sliders_move_the_40_and_the_others_are_added():
     assert active().hera.pointed_tip == 1
 
 
+def check_its_joined_head_keeps_its_sliders_and_takes_a_new_ear():
+    released_ear()
+    head = bpy.data.objects["Head with Ears"]
+    before = surface(head)
+    keys(head)["Shape 01"].value += 1
+    assert np.abs(surface(head) - before).max() > 1e-4
+    hera.attach(head=head.name)
+    assert [key.name for key in keys(active()) if key.name.startswith("Shape 01")] == ["Shape 01"]
+    assert "Pointed Tip" in keys(active())
+
+
 def without_its_model(ear):
     ear.data["hera"] = ear.data["hera"].replace(state(ear)["ears"][0]["model"], "a model that is gone")
 
