@@ -26,25 +26,29 @@ from ..cast import Cast
 from .recesses import Marker, recess_at
 from .skin import SIDE_DEPTH_MM, Skin
 
-MARGIN_MM = 0.3  # thick, at the edge
+# Of the cover.
+_MARGIN_MM = 0.3  # thick, at the edge
 _COVER_MM = 1.0  # thick, at the least, away from the margin
 _FEATHER_MM = 8.0  # wide, from the one thickness to the other
 _FILLET_MM = 2.0  # where the ear rises out of the cover
 _FILLET_SHARE = 0.8  # of a full fillet, so that the two surfaces cross at an angle and do not just touch
 _SMOOTHING_MM = 1.0
-_TOLERANCE_MM = 0.02
+_TOLERANCE_MM = 0.02  # of its triangles
 _WIDEST_RIDGE_MM = 12.0
 _RELIEF_SHARE = 0.35  # of its height, at which a buried ridge shows
 
+# Of the outline.
 _BEYOND_RIM_MM = 1.5
 _BEYOND_REMNANT_MM = 7.0
 _REMNANT_DIRECTIONS = 16
 _ROUNDING_MM = 4.0
+_RAMP = 1.5  # how much wider the collar gets for each mm that it must come down
+_FLOOR_MM = 2.0  # under all else
+
+# A triangle of the upright edge lies on the outline, and from the side of the head shows next to nothing of itself.
 _ON_EDGE_MM = 0.005
 _UPRIGHT_MM2 = 0.003
 _UPRIGHT_SINE = 0.1
-_RAMP = 1.5  # how much wider the collar gets for each mm that it must come down
-_FLOOR_MM = 2.0  # under all else
 
 _FARTHEST_MM = 15.0  # between the ear's rim and the skin
 _LARGEST_HOLE_SHARE = 0.25  # of the skin under the prosthesis
@@ -157,7 +161,7 @@ def _cover_heights(skin: Skin, insets: Array, ear_floor: Array) -> Array:
     """The height map of the cover. `ear_floor` is that of the ear's lowest surface."""
     grid = skin.grid
     slopes = grid.slopes(grid.blurred(skin.heights, _SMOOTHING_MM))
-    at_edge = skin.heights + MARGIN_MM * np.sqrt(1 + np.square(slopes).sum(2))  # thick along the skin's normal
+    at_edge = skin.heights + _MARGIN_MM * np.sqrt(1 + np.square(slopes).sum(2))  # thick along the skin's normal
     rolled = grid.rolled_over(skin.heights, _COVER_MM)
     smooth = grid.blurred(rolled, _SMOOTHING_MM)
     # Blurring cuts corners, so the layer is built up again wherever that left it thin.
