@@ -2,8 +2,9 @@
 
 python -m benchmarks.acoustics DATA MESH2HRTF WORK [--ears N] [--sized] [--report]
 
-MESH2HRTF is the `mesh2hrtf` folder of github.com/Any2HRTF/Mesh2HRTF, with NumCalc built. The projects go in WORK, and a
-run that was stopped carries on from there. It takes about 40 minutes on one core. `--report` only prints what is solved.
+MESH2HRTF is the `mesh2hrtf` folder of github.com/Any2HRTF/Mesh2HRTF, with NumCalc built. The projects go in WORK,
+and a run that was stopped carries on from there. It takes about 40 minutes on one core.
+`--report` only prints what is solved.
 `--sized` also compares the photo's ear and the mean ear when both are given the scan's height.
 """
 

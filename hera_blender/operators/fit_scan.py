@@ -9,6 +9,7 @@ from .. import session
 from ..engine.errors import HeraError
 from ..preferences import preferences
 from ..properties import settings
+from ..scene.ear_scans import remember_scan
 from ..scene.ear_state import state_of
 from ..scene.objects import leave_edit_mode, object_named
 from ..scene.pairs import pair_up
@@ -71,6 +72,8 @@ class HERA_OT_fit_scan(OnWorker):
         # The clearest is added last, and so stays active.
         ears = [ScannedEar.from_record(record, model) for record in reversed(outcome.ears)]
         objects = [add_scanned_ear(context, ear, model, self._coats, finish, is_on_scan=True) for ear in ears]
+        for obj in objects:
+            remember_scan(obj, self._name)
         if sorted(ear.side for ear in ears) == ["left", "right"]:
             pair_up(*objects)
         fits = [f"the {record['side']} ear lies {record['distance']:.2f} mm from the scan" for record in outcome.ears]

@@ -5,6 +5,7 @@ from bpy.props import FloatProperty, StringProperty
 
 from ..engine.errors import HeraError
 from ..properties import settings
+from ..scene.ear_scans import scan_of
 from ..scene.ear_state import ActiveEar, EarState
 from ..scene.objects import object_named
 from ..scene.pairs import partner_of
@@ -21,7 +22,7 @@ class HERA_OT_hrtf_head(OnActiveEar):
 
     head: StringProperty(  # type: ignore[valid-type]
         name="Head",
-        description="The name of a scan of the person's head. By default the panel's, else an average head",
+        description="The name of a head's scan. By default the panel's, else the ear's own, else an average head",
         options={"SKIP_SAVE"},
     )
     head_width: FloatProperty(  # type: ignore[valid-type]
@@ -31,6 +32,7 @@ class HERA_OT_hrtf_head(OnActiveEar):
     )
 
     def act(self, context: bpy.types.Context, obj: bpy.types.Object, state: EarState) -> None:
+        from ..engine.outputs.hrtf.scanned_head import NoFaceError
         from ..scene.reference_head import NAME, add_reference, head_for
 
         scan = object_named(self.head) if self.head else settings(context).hrtf_scan
@@ -38,7 +40,16 @@ class HERA_OT_hrtf_head(OnActiveEar):
             raise HeraError(f"{scan.name} cannot be the head: that must be another mesh.")
         partner = partner_of(context, obj, state)
         sources = [ActiveEar(obj, state), *filter(None, [partner])]
-        head = head_for(context, sources, scan, self._width(context))
+        width = self._width(context)
+        # As on the command line, a fitted ear stays on its own scan, unless that is no head or a width is given.
+        own_scan = None if scan or width else scan_of(context, obj)
+        try:
+            head = head_for(context, sources, scan or own_scan, width)
+            scan = scan or own_scan
+        except NoFaceError:
+            if scan:
+                raise
+            head = head_for(context, sources, None, width)
         renaming = add_reference(context, head)
         made = (
             f"{NAME} is {scan.name if scan else 'an average head'}, {head.width:.0f} mm wide, "

@@ -2,7 +2,7 @@
 
 import bpy
 import numpy as np
-from helpers import FILES, active, hera, landmarks, measures, refusal
+from helpers import FILES, active, hera, landmarks, last_message, measures, refusal, select_only
 from scanning import distance_to
 
 
@@ -23,6 +23,10 @@ def check_both_ears_of_a_head_in_mm_lie_on_it():
     assert 0 < float(row["d3_error_mm"]) < 3
 
     ear = active()
+    hera.hrtf_head()
+    assert "Reference is tub_head" in last_message()
+    assert "mirror image" not in last_message()
+    select_only(ear)
     before = landmarks(ear)
     ear.hera.lobe_size += 1
     assert np.abs(landmarks(ear) - before).max() > 0.5

@@ -31,7 +31,7 @@ _ABOVE_NECK_MM = -70.0
 _MOST_MISSING = 0.15  # of the head above the neck
 _NOTABLY_MISSING = 0.03
 _INSIDE_SKULL_MM = np.array([20.0, 0, 30])
-_USE_THE_AVERAGE = "or use an average head: leave Head empty in Blender, or give --head-width without --head"
+_USE_THE_AVERAGE = "or name no scan and give the head's width, for an average head"
 
 
 @dataclass(frozen=True)
