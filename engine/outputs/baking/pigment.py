@@ -28,7 +28,10 @@ _SPOTS_IN_RED = 0.7  # of their depth in green
 _HUE_DAMPING = 1e-4
 _HUE_SIGMA = 2.0  # cells
 _DEEP_SHADE = (-0.7, -0.15)  # below the skin's red, over which the photo's hue comes to be believed
-_HUE_DOUBT = 0.02  # the weight of the mean hue, against 1 for a cell in full light
+_BELIEF_SIGMA = 6.0  # cells
+_LEAST_BELIEF = 0.02  # Far from clear skin, little of the flush is kept.
+_SLOPE_SIGMA = 1.5  # cells
+_OPEN = 0.9  # the openness of skin that is in no hollow
 _STEEPNESS = 0.025  # the slope of light, for each cell, at which half of a spot is put down to it
 _SLOPE_LEAK = 2.2  # cells; a slope of light leaves false spots about as deep as it falls over this distance
 _LEAST_ABSORBED = 0.2  # It keeps the ratios of nearly white skin finite.
@@ -62,15 +65,16 @@ def pigment_of(mosaic: Mosaic, shading: Shading) -> Pigment:
     own_red = np.clip(shading.fullest + _EXPOSURE, *np.percentile(red.ravel()[samples], _LIT_PERCENTILES))
     light = red - np.float32(own_red)
     is_lit = smoothstep(*_DEEP_SHADE, light)
-    squared_slopes = blurred(structure_tensor(blurred(lines, 1.5))[..., :1], 1.5)
+    squared_slopes = blurred(structure_tensor(blurred(lines, _SLOPE_SIGMA))[..., :1], _SLOPE_SIGMA)
     evenly_lit = 1 / (1 + squared_slopes / _STEEPNESS**2)
     # A spot that is deep for the slope that it lies on cannot be the light's doing.
-    depths = blurred(np.minimum(spots, 0) ** 2, 1.5)
+    depths = blurred(np.minimum(spots, 0) ** 2, _SLOPE_SIGMA)
     stands_out = depths / (depths + _SLOPE_LEAK**2 * squared_slopes + 1e-9)
 
     tone, flush, spot_hue = _hues(colours - colours[..., RED, None], light, shading.openness, spots, samples)
     weights = trust * is_lit * evenly_lit
-    flush = spread(flush, weights, _HUE_SIGMA) * np.sqrt(spread(weights, np.ones_like(weights), 6.0).clip(_HUE_DOUBT))
+    belief = np.sqrt(blurred(weights, _BELIEF_SIGMA).clip(_LEAST_BELIEF))
+    flush = belief * spread(flush, weights, _HUE_SIGMA)
     # A photo blurs the colour of small things, so a freckle is half taken to be more of the skin's own pigment.
     absorbed = np.minimum(own_red + tone, 0) - _LEAST_ABSORBED
     spot_colour = (spot_hue + 1 - spot_hue[GREEN] + absorbed / absorbed[GREEN]) / 2
@@ -93,7 +97,7 @@ def _hues(hues: Array, light: Array, openness: Array, spots: Array, samples: Arr
     and highlights are paler.
     """
     shade = np.minimum(light, 0)
-    hollowness = np.maximum(0.9 - openness, 0)
+    hollowness = np.maximum(_OPEN - openness, 0)
     causes = np.dstack([np.ones_like(light), spots, shade, shade**2, light - shade, hollowness])
     design = causes.reshape(-1, causes.shape[2])[samples].astype(float)
     weights = np.full(len(samples), 1 / len(samples))

@@ -20,6 +20,7 @@ _SITES = 80  # along a side of the texture
 _SCATTER_SIGMA = 0.8  # sites; light wanders about this far under the skin
 _LAMP_PRIOR = 2e-3  # It shares light among lamps that the photo cannot tell apart.
 _DARKEST_SHADE = 0.04  # of the mean light
+_NOISE_FLOOR = 0.3  # of the mean light. It keeps deep shade from counting for too much.
 _ROUNDS = 2  # of reweighting
 _OUTLIER_MISS = 0.3  # in the logarithm of linear light
 
@@ -55,12 +56,12 @@ def shading_of(grid: TextureGrid, mosaic: Mosaic) -> Shading:
 
 def _lamp_strengths(transfer: Array, lightness: Array, trust: Array) -> Array:
     """Fit (N,) linear lightness by the (N, D) light of unit lamps. Misses count by their share of it."""
-    weights = trust / (lightness + 0.3) ** 2
+    weights = trust / (lightness + _NOISE_FLOOR) ** 2
     for _ in range(_ROUNDS):
         weighted = transfer.T * single(weights / (weights.sum() + 1e-6))
         normal_matrix = product(weighted, transfer) + _LAMP_PRIOR * np.eye(len(weighted))
         strengths = single(non_negative_least_squares(normal_matrix, weighted @ lightness))
         predicted = transfer @ strengths + _DARKEST_SHADE
         misses = np.log(lightness / predicted)
-        weights = trust / (predicted + 0.3) ** 2 / (1 + (misses / _OUTLIER_MISS) ** 2)
+        weights = trust / (predicted + _NOISE_FLOOR) ** 2 / (1 + (misses / _OUTLIER_MISS) ** 2)
     return strengths
