@@ -285,7 +285,9 @@ def check_sculpting_is_not_taken_for_a_transform():
 def panel_text(name):
     """Draw a panel on a stand-in for the sidebar, and return its labels."""
     layout = MagicMock()
-    context = SimpleNamespace(mode="OBJECT", region=SimpleNamespace(width=9999), preferences=MagicMock())
+    context = SimpleNamespace(
+        mode="OBJECT", scene=bpy.context.scene, region=SimpleNamespace(width=9999), preferences=MagicMock()
+    )
     context.preferences.system.ui_scale = 1
     active_ear = sys.modules[f"{PACKAGE}.scene.ear_state"].active_ear(bpy.context)
     getattr(bpy.types, name).draw_ear(SimpleNamespace(layout=layout), context, *active_ear)

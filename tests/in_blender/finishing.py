@@ -41,6 +41,10 @@ def export_and_compare(ear, path, import_file):
     assert np.abs(pixels(texture(copy)) - pixels(texture(ear))).mean() < 0.005
     colour_error = mean_colour(copy.data.color_attributes[-1]) - mean_colour(ear.data.color_attributes[-1])
     assert np.abs(colour_error[:3]).max() < 0.02
+    for image in maps(ear).values():
+        carried = [pixels(other) for other in maps(copy).values() if other.size[0] == image.size[0]]
+        assert min(np.abs(other - pixels(image)).mean() for other in carried) < 0.01, image.name
+    bpy.data.objects.remove(copy)  # The next ear would keep clear of it.
 
 
 def check_only_the_skin_is_packed():

@@ -123,9 +123,9 @@ def through_camera(ear, size=SAMPLE_SIZE, view=0):
 
 
 def maps(ear):
-    """The images of the ear's material, by the input that each feeds first."""
+    """The images of the ear's material, by their nodes' names."""
     nodes = ear.material_slots[0].material.node_tree.nodes
-    return {node.outputs[0].links[0].to_socket.name: node.image for node in nodes if node.type == "TEX_IMAGE"}
+    return {node.name: node.image for node in nodes if node.type == "TEX_IMAGE"}
 
 
 def texture(ear):
