@@ -61,8 +61,6 @@ def check_both_ears_of_a_person_are_made_and_attached_together():
 
     sample = Image.open(FILES["sample"])
     ImageOps.mirror(sample.resize((560, 720))).save(SCRATCH / "left.png")
-    bpy.ops.mesh.primitive_uv_sphere_add(radius=0.075, segments=48, ring_count=32)
-    ball = active()
     hera.choose_photo(filepath=FILES["sample"])
     hera.add_photos(directory=str(SCRATCH), files=[{"name": "left.png"}])
     right = reconstruct(None)
@@ -70,6 +68,9 @@ def check_both_ears_of_a_person_are_made_and_attached_together():
     assert right.name == "Ear.R"
     assert abs(height(left) - height(right)) < 0.001
 
+    bpy.ops.mesh.primitive_uv_sphere_add(radius=0.075, segments=48, ring_count=32)
+    ball = active()
+    bpy.context.view_layer.objects.active = right
     keys(left)["Shape 01"].value = 2.5
     hera.attach(head=ball.name, place=False, mirror=True)
     joined = active()
