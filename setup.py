@@ -9,7 +9,16 @@ from importlib import metadata
 
 from setuptools import setup
 
-LIBRARIES = ["av>=19", "numpy>=1.24", "pi-heif>=1.0", "pillow>=11.3", "scipy>=1.13", "tqdm", "trimesh>=4.4"]
+LIBRARIES = [
+    "av>=19",
+    "numpy>=1.24",
+    "pi-heif>=1.0",
+    "pillow>=11.3",
+    "scipy>=1.13",
+    "threadpoolctl>=3",
+    "tqdm",
+    "trimesh>=4.4",
+]
 
 
 def runtime() -> str:

@@ -30,7 +30,14 @@ class Target:
 
 # NumPy is Blender's own. ONNX Runtime's other requirements serve tools that we never import.
 _RUNTIME = ("onnxruntime==1.32.0", "onnxruntime-ep-webgpu==0.5.0")
-_LIBRARIES = ("av==19.2.0", "pillow==13.0.0", "pi-heif==1.4.0", "tqdm==4.70.2", "trimesh==5.2.6")
+_LIBRARIES = (
+    "av==19.2.0",
+    "pillow==13.0.0",
+    "pi-heif==1.4.0",
+    "threadpoolctl==3.8.0",
+    "tqdm==4.70.2",
+    "trimesh==5.2.6",
+)
 # For each Python, this is the newest SciPy that accepts the oldest NumPy of its Blenders.
 _SCIPY = {"3.11": "scipy==1.15.3", "3.13": "scipy==1.17.1"}
 # A wheel's macOS tag has no minor version. engine/platforms.py has what its binaries really need.

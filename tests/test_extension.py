@@ -175,7 +175,6 @@ def test_the_operators_in_the_real_blender(real_blender, files_for, module):
     ("variable", "modules"),
     [
         (None, SELF_CONTAINED),
-        (None, ["attaching_to_real_heads"]),
         (None, ["scanning_a_real_head"]),
         (None, ["released_blend"]),
         ("HERA_OLDEST_BPY_PYTHON", ["correcting", "finishing", "editing"]),

@@ -23,7 +23,7 @@ class EarMesh:
     landmarks: Array  # (55,) vertices
     parts: dict[str, Array]  # the vertices of each named part
     # (V, 2) the UVs by which the networks name a point, if they are not the texture's
-    chart: Array | None = None
+    chart: "Array | None" = None  # Python 3.9 reads this file too.
 
     @cached_property
     def charted(self) -> "EarMesh":

@@ -65,7 +65,7 @@ class _Vectors:
         ]
         against_shape = product(np.concatenate(couplings, dtype=self._modes.dtype), self._flat_modes)
         by_shape = self._root_information(views).astype(self._modes.dtype) @ self._modes  # (U, R, K)
-        block = gram(by_shape.reshape(-1, by_shape.shape[2]))
+        block = gram(by_shape.reshape(count * by_shape.shape[1], by_shape.shape[2]))
         return block.astype(float), np.array(np.split(against_shape, len(views)), float)
 
     def _root_information(self, views: list[Rows]) -> Array:

@@ -20,6 +20,8 @@ from .meshes import mould_stl, obj, obj_companions, open_stl, ply, solid_stl
 from .preview import preview
 from .skin import encoded
 
+ReadPhoto = Callable[[], Image.Image]  # Decoding a large photo takes longer than a quick fit, so it waits to be asked.
+
 
 @dataclass(frozen=True)
 class MeshFormat:
@@ -36,15 +38,15 @@ class ViewFormat:
     """A file of the ear as it lies in one photo. It is written for each photo, and never for a scan."""
 
     suffix: str
-    content: Callable[[Ear, Image.Image], bytes]
+    content: Callable[[Ear, ReadPhoto], bytes]
 
 
-def _landmarks_pts(ear: Ear, photo: Image.Image) -> bytes:
+def _landmarks_pts(ear: Ear, read: ReadPhoto) -> bytes:
     return pts_text(ear.landmarks).encode()
 
 
-def _preview_png(ear: Ear, photo: Image.Image) -> bytes:
-    return encoded(preview(ear, photo), "PNG", compress_level=1)
+def _preview_png(ear: Ear, read: ReadPhoto) -> bytes:
+    return encoded(preview(ear, read()), "PNG", compress_level=1)
 
 
 MESH_FORMATS = {

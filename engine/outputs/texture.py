@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from PIL import Image
 
 from ..ear.ear import Ear
+from ..geometry.blas_threads import one_blas_thread
 from ..geometry.images import from_planes, resized
 from .baking.grain import grain_of
 from .baking.grid import GRID_SIZE, TextureGrid, from_log, to_picture
@@ -20,6 +21,7 @@ from .finish import Finish
 from .skin import Skin
 
 
+@one_blas_thread()
 def bake(
     views: Sequence[tuple[Image.Image, Ear]], size: int = Finish.texture_size, evenness: float = Finish.evenness
 ) -> Skin:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ..ear.ear import Ear
 from ..errors import HeraError
+from ..geometry.blas_threads import one_blas_thread
 from ..geometry.camera import SIDES
 from .ear_of_views import ReadView, Selection
 from .first_fit import ShapeEstimate
@@ -56,6 +57,7 @@ class Person:
             self.notes[source] = f"{earlier} {note}".lstrip()
 
 
+@one_blas_thread()
 def ears_of_person(
     reconstructor: Reconstructor,
     sources: Sequence[Source],

@@ -16,6 +16,7 @@ from ..ear.window import Window
 from ..fitting.colour import fit_colour, sample_colours
 from ..fitting.fitter import Fit
 from ..geometry.arrays import Array
+from ..geometry.blas_threads import one_blas_thread
 from ..geometry.camera import project
 from ..inputs.photo import PhotoSource, read_photo
 from ..weight_files import SHIPPED_WEIGHTS
@@ -57,6 +58,7 @@ class Reconstructor:
         """Where the networks run, in words."""
         return self.runtime.description
 
+    @one_blas_thread()
     def ears_in(
         self, source: PhotoSource, settings: Settings, progress: Progress = unreported
     ) -> tuple[list[Ear], Callable[[], Image.Image]]:

@@ -14,6 +14,7 @@ from ..ear.scanned_ear import SIDE_VIEW, ScannedEar
 from ..fitting.registration import Registration, register
 from ..fitting.scan_placement import Placement
 from ..geometry.arrays import ramp
+from ..geometry.blas_threads import one_blas_thread
 from ..geometry.camera import Side
 from ..geometry.transforms import affine
 from ..inputs.scan import Scan
@@ -36,6 +37,7 @@ _ADVICE = {
 }
 
 
+@one_blas_thread()
 def fit_scan(reconstructor: Reconstructor, scan: Scan, settings: ScanSettings) -> list[ScannedEar]:
     """The scan's ears, without its colours, the closest fit first."""
     model = reconstructor.model

@@ -33,11 +33,8 @@ def add_meshes(job: Job, outcome: Outcome, asset: Asset) -> None:
 def view_files(job: Job, ear: Ear, read: Callable[[], Image.Image], in_source: Ear) -> dict[str, bytes]:
     """A picture is drawn over the one that `ear` lies in. Any other file gives places in the source's own pixels."""
     formats = {name: VIEW_FORMATS[name] for name in job.formats if name in VIEW_FORMATS}
-    if not formats:
-        return {}
-    picture = read()
     return {
-        name: each.content(ear if each.suffix in PICTURE_SUFFIXES else in_source, picture)
+        name: each.content(ear if each.suffix in PICTURE_SUFFIXES else in_source, read)
         for name, each in formats.items()
     }
 
