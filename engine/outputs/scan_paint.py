@@ -54,15 +54,15 @@ class _ColouredPoints:
 
 
 def painted(ear: ScannedEar, model: EarModel, coats: list[Coat], texture_size: int) -> tuple[ScannedEar, Skin | None]:
-    """Return the ear in its scan's colours, and its texture unless the size is 0. A bare scan changes nothing."""
+    """Return the ear in its scan's colours, and its skin unless the size is 0. A bare scan changes nothing."""
     patches = _patches_near(ear, coats)
     if not patches:
         return ear, None
-    skin = _ColouredPoints(patches)
-    colours = skin.colours_at(ear.vertices)
+    samples = _ColouredPoints(patches)
+    colours = samples.colours_at(ear.vertices)
     model_values = fit_colour(model.colour, [ColourSample(colours, np.ones(len(colours)))], start=ear.colour)
-    texture = _skin(ear, skin, texture_size) if texture_size else None
-    return replace(ear, colour=model_values, colours=colours), texture
+    skin = _skin(ear, samples, texture_size) if texture_size else None
+    return replace(ear, colour=model_values, colours=colours), skin
 
 
 def _patches_near(ear: ScannedEar, coats: list[Coat]) -> list[_Patch]:
@@ -81,8 +81,8 @@ def _patches_near(ear: ScannedEar, coats: list[Coat]) -> list[_Patch]:
     return patches
 
 
-def _skin(ear: ScannedEar, skin: _ColouredPoints, size: int) -> Skin:
+def _skin(ear: ScannedEar, samples: _ColouredPoints, size: int) -> Skin:
     texels = ear.mesh.texels(min(size, _LARGEST_GRID))
-    colours = texels.image(skin.colours_at(texels.interpolate(ear.vertices)))
+    colours = texels.image(samples.colours_at(texels.interpolate(ear.vertices)))
     colour = to_picture(padded(colours, coverage(texels))).resize((size, size), Image.Resampling.BICUBIC)
     return Skin(colour, thickness=thickness_map(TextureGrid.of(ear)))

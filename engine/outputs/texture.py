@@ -26,17 +26,18 @@ def bake(
     views: Sequence[tuple[Image.Image, Ear]], size: int = Finish.texture_size, evenness: float = Finish.evenness
 ) -> Skin:
     """`views` are photos, each with the ear as it lies there. `evenness` is the share of light and shade taken out."""
-    grid = TextureGrid.of(views[0][1])
+    _, ear = views[0]
+    grid = TextureGrid.of(ear)
     mosaic = mosaic_of(views, grid, max(size, GRID_SIZE))
     shading = shading_of(grid, mosaic)
     pigment = pigment_of(mosaic, shading)
     grain, hairs = grain_of(mosaic, pigment, grid)
     heights = heights_of(grain, pigment, hairs)
 
-    broad = evenness * pigment.broad + (1 - evenness) * mosaic.colours
-    colours = resized(broad, len(grain)) + from_planes(
-        [evenness * each * grain[..., 0] for each in pigment.spot_colour]
-    )
+    # In logarithms, the colour is  evenness * (the skin's own)  +  (1 - evenness) * (the photos').
+    broad = evenness * pigment.broad + (1 - evenness) * mosaic.colours  # (G, G, 3)
+    coloured_grain = from_planes([evenness * channel * grain[..., 0] for channel in pigment.spot_colour])  # (S, S, 3)
+    colours = resized(broad, len(grain)) + coloured_grain
     if evenness < 1:
         colours = colours + (1 - evenness) * mosaic.fine
     return Skin(

@@ -49,7 +49,9 @@ def _cells_of(mesh: EarMesh) -> tuple[Fragments, Array]:
     cells = mesh.texels(GRID_SIZE)
     on_ear = coverage(cells)
     rows_and_columns = single(np.indices((GRID_SIZE, GRID_SIZE)).transpose(1, 2, 0))
-    row, column = padded(on_ear * rows_and_columns, on_ear).round().astype(int).reshape(-1, 2).T
+    # Spreading the cells' own places outwards gives each cell beside the layout a place on it.
+    places = padded(on_ear * rows_and_columns, on_ear)  # (G, G, 2)
+    row, column = places.round().astype(int).reshape(-1, 2).T
     shown = np.searchsorted(cells.pixels, row * GRID_SIZE + column).clip(0, len(cells.pixels) - 1)
     everywhere = replace(
         cells, pixels=np.arange(GRID_SIZE**2), corners=cells.corners[shown], weights=cells.weights[shown]
